@@ -1,0 +1,27 @@
+// The host engine and codec: SIMD kernels chosen at run time, equal to the golden model bit for bit.
+#ifndef WEFT_HOST_H
+#define WEFT_HOST_H
+
+#include "weft/engine.h"
+
+WEFT_BEGIN_DECLS
+
+// Chooses the tier by name: "portable", "avx2" or "avx512". NULL takes $WEFT_ISA or, if that is
+// unset, the best that the processor has, as the first use of any kernel does. Fails on an unknown
+// name or a tier that the processor lacks. Engines keep the tier that they were made with.
+weft_status weft_host_select(const char *tier, weft_error *error);
+const char *weft_host_tier(void);
+
+// A weft_encoder and a weft_decoder.
+void weft_host_encode(const weft_codec *codec, const int8_t *deltas, size_t positions, uint8_t *out,
+                      weft_descriptor *descriptor);
+weft_stream_status weft_host_decode(const weft_descriptor *descriptor, weft_memory memory,
+                                    int8_t *deltas);
+
+// Decodes and packs the weights once; running a layer allocates nothing.
+weft_status weft_host_create(const weft_graph *graph, const weft_image *image, weft_engine **engine,
+                             weft_error *error);
+
+WEFT_END_DECLS
+
+#endif

@@ -1,0 +1,21 @@
+// Input past these limits is refused before anything is allocated for it.
+#ifndef WEFT_LIMITS_H
+#define WEFT_LIMITS_H
+
+#include <stdint.h>
+
+#define WEFT_MAX_RANK 6
+#define WEFT_MAX_LAYERS 65536
+#define WEFT_MAX_TENSORS 262144
+
+// Stream positions in one weight tensor, padding included: what a descriptor can address.
+#define WEFT_MAX_POSITIONS ((UINT32_C(1) << 29) - 1)
+
+// Bytes in one memory image: addresses have 32 bits.
+#define WEFT_MAX_IMAGE_BYTES UINT32_MAX
+
+// Bytes in one activation tensor, and in all of a graph's together.
+#define WEFT_MAX_TENSOR_BYTES (UINT64_C(1) << 30)
+#define WEFT_MAX_ACTIVATION_BYTES (UINT64_C(1) << 32)
+
+#endif
