@@ -3,16 +3,66 @@
 #define WEFT_GRAPH_H
 
 #include "weft/conv.h"
+#include "weft/operators.h"
 #include "weft/status.h"
 #include "weft/weights.h"
 
 WEFT_BEGIN_DECLS
 
+// Each group is headed by the member of weft_layer that holds its parameters.
 typedef enum {
+  // conv
   WEFT_OP_CONV,
   WEFT_OP_DEPTHWISE,
   WEFT_OP_FULLY_CONNECTED,
+  // binary
+  WEFT_OP_ADD,
+  WEFT_OP_SUB,
+  WEFT_OP_MUL,
+  WEFT_OP_SQUARED_DIFFERENCE,
+  WEFT_OP_PRELU,
+  WEFT_OP_MAXIMUM,
+  WEFT_OP_MINIMUM,
+  // pool
+  WEFT_OP_AVERAGE_POOL,
+  WEFT_OP_MAX_POOL,
+  // reduction
+  WEFT_OP_MEAN,
+  WEFT_OP_SUM,
+  WEFT_OP_REDUCE_MAX,
+  WEFT_OP_REDUCE_MIN,
+  WEFT_OP_ARG_MAX,
+  WEFT_OP_ARG_MIN,
+  // table
+  WEFT_OP_REQUANTISE,
+  WEFT_OP_RELU,
+  WEFT_OP_LEAKY_RELU,
+  WEFT_OP_HARD_SWISH,
+  WEFT_OP_LOGISTIC,
+  WEFT_OP_TANH,
+  // softmax
+  WEFT_OP_SOFTMAX,
+  WEFT_OP_LOG_SOFTMAX,
+  // pad
+  WEFT_OP_PAD,
+  // view
+  WEFT_OP_TRANSPOSE,
+  WEFT_OP_SLICE,
+  // axis
+  WEFT_OP_CONCATENATION,
+  // resize
+  WEFT_OP_RESIZE_NEAREST,
+  WEFT_OP_RESIZE_BILINEAR,
+  // none
+  WEFT_OP_RESHAPE,
+  WEFT_OP_QUANTISE,    // from float32
+  WEFT_OP_DEQUANTISE,  // to float32
 } weft_op;
+
+// Whether the layer's parameters are a weft_table.
+static inline bool weft_op_is_table(weft_op op) {
+  return op >= WEFT_OP_REQUANTISE && op <= WEFT_OP_TANH;
+}
 
 // A short lower-case name for reports.
 const char *weft_op_name(weft_op op);
@@ -25,6 +75,15 @@ typedef struct {
   size_t weights;  // index into the graph's weights, if weft_layer_has_weights()
   union {
     weft_conv conv;
+    weft_binary binary;
+    weft_pool pool;
+    weft_reduction reduction;
+    weft_table table;
+    weft_softmax softmax;
+    weft_pad pad;
+    weft_view view;
+    int32_t axis;
+    weft_resize resize;
   };
 } weft_layer;
 

@@ -1,0 +1,23 @@
+// The reader of TensorFlow Lite models (docs/models.md).
+#ifndef WEFT_TFLITE_H
+#define WEFT_TFLITE_H
+
+#include "weft/graph.h"
+
+WEFT_BEGIN_DECLS
+
+// Whether the bytes carry TFLite's file identifier.
+bool weft_is_tflite(const void *bytes, size_t size);
+
+// Fills an empty `graph` from the model's main subgraph, and leaves it empty on failure. The graph
+// keeps no pointer into `bytes`. Its layers stay within their tensors, whatever the file held.
+weft_status weft_tflite_read(const void *bytes, size_t size, weft_graph *graph, weft_error *error);
+
+// The same for `graph->weights` alone: the 8-bit weights of every convolution, depthwise and fully
+// connected layer in every subgraph, each once. No other operator stops it.
+weft_status weft_tflite_read_weights(const void *bytes, size_t size, weft_graph *graph,
+                                     weft_error *error);
+
+WEFT_END_DECLS
+
+#endif
