@@ -1,0 +1,5 @@
+target_sources(weft_core PRIVATE
+  conv.c
+  golden_engine.c
+  operators.c
+  rescale.c)

@@ -1,0 +1,4 @@
+target_sources(weft_core PRIVATE
+  encode.c
+  header_body.c
+  image.c)

@@ -1,0 +1,120 @@
+#include "weft/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static weft_status system_failure(const char *verb, const char *path, weft_error *error) {
+  return WEFT_FAIL(error, WEFT_ERR_IO, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+static weft_status map_descriptor(int descriptor, const char *path, weft_file *file,
+                                  weft_error *error) {
+  struct stat info;
+  if (fstat(descriptor, &info) != 0) {
+    return system_failure("read", path, error);
+  }
+  if (!S_ISREG(info.st_mode)) {
+    return WEFT_FAIL(error, WEFT_ERR_IO, "%s is %s, not a file", path,
+                     S_ISDIR(info.st_mode) ? "a directory" : "a pipe or device");
+  }
+  if (info.st_size == 0) {
+    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "%s is empty", path);
+  }
+  const void *bytes = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (bytes == MAP_FAILED) {
+    return system_failure("read", path, error);
+  }
+  *file = (weft_file){bytes, (size_t)info.st_size};
+  return WEFT_OK;
+}
+
+weft_status weft_file_map(const char *path, weft_file *file, weft_error *error) {
+  *file = (weft_file){0};
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) {
+    return system_failure("read", path, error);
+  }
+  const weft_status status = map_descriptor(descriptor, path, file, error);
+  close(descriptor);
+  return status;
+}
+
+void weft_file_unmap(weft_file *file) {
+  if (file->bytes != NULL) {
+    munmap((void *)file->bytes, file->size);
+  }
+  *file = (weft_file){0};
+}
+
+// Creates "PATH.PID.N.tmp". Unlike mkstemp, fopen gives the permissions that the umask asks for.
+static FILE *open_temporary(weft_output *output) {
+  for (int attempt = 0; attempt < 100; attempt++) {
+    char *name = NULL;
+    if (asprintf(&name, "%s.%d.%d.tmp", output->path, getpid(), attempt) < 0) {
+      return NULL;
+    }
+    FILE *stream = fopen(name, "wbxe");
+    if (stream != NULL) {
+      output->temporary = name;
+      return stream;
+    }
+    free(name);
+    if (errno != EEXIST) {
+      break;
+    }
+  }
+  return NULL;
+}
+
+weft_status weft_output_open(const char *path, weft_output *output, weft_error *error) {
+  struct stat existing;
+  const bool exists = stat(path, &existing) == 0;
+  const bool in_place = exists && !S_ISREG(existing.st_mode);
+  // Replacing a symbolic link's target keeps the link.
+  *output = (weft_output){.path = exists && !in_place ? realpath(path, NULL) : strdup(path)};
+  if (output->path != NULL) {
+    output->stream = in_place ? fopen(path, "wbe") : open_temporary(output);
+  }
+  if (output->stream == NULL) {
+    const weft_status status = system_failure("write", path, error);
+    weft_output_discard(output);
+    return status;
+  }
+  if (exists && !in_place) {
+    fchmod(fileno(output->stream), existing.st_mode & 0777);
+  }
+  return WEFT_OK;
+}
+
+weft_status weft_output_commit(weft_output *output, weft_error *error) {
+  bool written = fflush(output->stream) == 0 && !ferror(output->stream);
+  if (written && output->temporary != NULL) {
+    written = fsync(fileno(output->stream)) == 0 && rename(output->temporary, output->path) == 0;
+  }
+  const weft_status status = written ? WEFT_OK : system_failure("write", output->path, error);
+  if (written) {
+    free(output->temporary);
+    output->temporary = NULL;
+  }
+  weft_output_discard(output);
+  return status;
+}
+
+void weft_output_discard(weft_output *output) {
+  if (output->stream != NULL) {
+    fclose(output->stream);
+  }
+  if (output->temporary != NULL) {
+    unlink(output->temporary);
+  }
+  free(output->temporary);
+  free(output->path);
+  *output = (weft_output){0};
+}

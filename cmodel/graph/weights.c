@@ -1,0 +1,123 @@
+#include "weft/weights.h"
+
+#include "graph/memory.h"
+
+// The tensor must fit a descriptor at any subset size.
+enum { LARGEST_SUBSET = 16 };
+
+weft_status weft_weights_init(weft_weights *weights, const char *name, weft_dtype type,
+                              const weft_shape *shape, bool depthwise, weft_error *error) {
+  *weights = (weft_weights){.type = type, .shape = *shape, .depthwise = depthwise};
+  const size_t count = weft_shape_elements(shape);
+  if (count == 0) {
+    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "weight tensor '%s' is empty (%s)", name,
+                     weft_shape_format(shape).text);
+  }
+  weights->rows = 1;
+  if (shape->rank >= 2) {
+    weights->rows =
+        depthwise ? count / (size_t)shape->dims[shape->rank - 1] : (size_t)shape->dims[0];
+  }
+  if (count <= WEFT_MAX_POSITIONS) {
+    weights->columns = count / weights->rows;
+  }
+  if (count > WEFT_MAX_POSITIONS ||
+      weft_positions(weights, (weft_layout){LARGEST_SUBSET, 1}) > WEFT_MAX_POSITIONS) {
+    return WEFT_FAIL(error, WEFT_ERR_LIMIT,
+                     "weight tensor '%s' (%s) is past the limit of %u weights, padding included",
+                     name, weft_shape_format(shape).text, WEFT_MAX_POSITIONS);
+  }
+  const size_t filters = weft_weights_filters(weights);
+  weights->name = weft_duplicate_text(name);
+  weights->values = weft_allocate(count, 1);
+  weights->scales = weft_allocate(filters, sizeof *weights->scales);
+  weights->zero_points = weft_allocate(filters, sizeof *weights->zero_points);
+  if (!weights->name || !weights->values || !weights->scales || !weights->zero_points) {
+    weft_weights_free(weights);
+    return WEFT_OUT_OF_MEMORY(error);
+  }
+  for (size_t filter = 0; filter < filters; filter++) {
+    weights->scales[filter] = 1;
+  }
+  return WEFT_OK;
+}
+
+void weft_weights_free(weft_weights *weights) {
+  free(weights->name);
+  free(weights->values);
+  free(weights->scales);
+  free(weights->zero_points);
+  *weights = (weft_weights){0};
+}
+
+size_t weft_row_positions(const weft_weights *weights, weft_layout layout) {
+  return weft_round_up(weights->columns, layout.subset_size);
+}
+
+size_t weft_positions(const weft_weights *weights, weft_layout layout) {
+  return weights->rows * weft_row_positions(weights, layout);
+}
+
+// Where a column lies in its row's positions. A row's last run may have fewer subsets.
+static size_t interleaved_position(size_t column, size_t row_positions, weft_layout layout) {
+  const size_t run = (size_t)layout.interleave * layout.subset_size;
+  const size_t start = column / run * run;
+  const size_t subsets = weft_min_size(run, row_positions - start) / layout.subset_size;
+  const size_t index = column - start;
+  return start + index % subsets * layout.subset_size + index / subsets;
+}
+
+static uint8_t zero_point_at(const weft_weights *weights, size_t row, size_t column) {
+  return (uint8_t)weights->zero_points[weights->depthwise ? column : row];
+}
+
+// to = from + sign * zero point, modulo 256, along one row.
+static void shift_row(const weft_weights *weights, size_t row, int sign,
+                      const uint8_t *restrict from, uint8_t *restrict to) {
+  const size_t columns = weights->columns;
+  if (weights->depthwise) {
+    for (size_t column = 0; column < columns; column++) {
+      to[column] = (uint8_t)(from[column] + sign * weights->zero_points[column]);
+    }
+    return;
+  }
+  const uint8_t offset = (uint8_t)(sign * weights->zero_points[row]);
+  for (size_t column = 0; column < columns; column++) {
+    to[column] = (uint8_t)(from[column] + offset);
+  }
+}
+
+void weft_weights_to_deltas(const weft_weights *weights, weft_layout layout, int8_t *deltas) {
+  const size_t row_positions = weft_row_positions(weights, layout);
+  for (size_t row = 0; row < weights->rows; row++) {
+    const uint8_t *from = weights->values + row * weights->columns;
+    uint8_t *to = (uint8_t *)deltas + row * row_positions;
+    if (layout.interleave <= 1) {
+      shift_row(weights, row, -1, from, to);
+      memset(to + weights->columns, 0, row_positions - weights->columns);
+      continue;
+    }
+    memset(to, 0, row_positions);
+    for (size_t column = 0; column < weights->columns; column++) {
+      to[interleaved_position(column, row_positions, layout)] =
+          (uint8_t)(from[column] - zero_point_at(weights, row, column));
+    }
+  }
+}
+
+void weft_weights_from_deltas(const weft_weights *weights, weft_layout layout, const int8_t *deltas,
+                              uint8_t *values) {
+  const size_t row_positions = weft_row_positions(weights, layout);
+  for (size_t row = 0; row < weights->rows; row++) {
+    const uint8_t *from = (const uint8_t *)deltas + row * row_positions;
+    uint8_t *to = values + row * weights->columns;
+    if (layout.interleave <= 1) {
+      shift_row(weights, row, 1, from, to);
+      continue;
+    }
+    for (size_t column = 0; column < weights->columns; column++) {
+      to[column] = (uint8_t)(from[interleaved_position(column, row_positions, layout)] +
+                             zero_point_at(weights, row, column));
+    }
+  }
+}

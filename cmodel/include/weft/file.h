@@ -1,0 +1,37 @@
+// Reading files, and writing them so that a failure never leaves a partial one.
+#ifndef WEFT_FILE_H
+#define WEFT_FILE_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "weft/status.h"
+
+WEFT_BEGIN_DECLS
+
+typedef struct {
+  const uint8_t *bytes;
+  size_t size;
+} weft_file;
+
+// Maps a regular file that is not empty. Messages name the path.
+weft_status weft_file_map(const char *path, weft_file *file, weft_error *error);
+// Accepts a zeroed weft_file.
+void weft_file_unmap(weft_file *file);
+
+// A file being written under a temporary name beside its destination. A device or pipe is written
+// in place.
+typedef struct {
+  FILE *stream;
+  char *path, *temporary;
+} weft_output;
+
+weft_status weft_output_open(const char *path, weft_output *output, weft_error *error);
+// Puts the file in place if every write to the stream succeeded. Closes `output` either way.
+weft_status weft_output_commit(weft_output *output, weft_error *error);
+// Leaves the destination as it was. Accepts a zeroed or committed output.
+void weft_output_discard(weft_output *output);
+
+WEFT_END_DECLS
+
+#endif

@@ -1,0 +1,3 @@
+target_sources(weft_core PRIVATE
+  mask.c
+  prune.c)
