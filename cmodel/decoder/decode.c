@@ -79,47 +79,58 @@ bool weft_subset_empty(const int8_t *deltas, size_t subset_size) {
   return true;
 }
 
-// Describes the next `subsets` of the stream, and moves the readers past them.
-static weft_descriptor next_slice(const weft_descriptor *whole, weft_bit_reader *readers,
-                                  uint32_t subsets) {
-  uint64_t starts[WEFT_MAX_REGIONS];
-  const unsigned region_count = whole->region_count;
-  for (unsigned r = 0; r < region_count; r++) {
-    starts[r] = readers[r].next_bit;
-  }
+static weft_stream_status split(const weft_descriptor *whole, weft_bit_reader *readers,
+                                uint32_t subsets, weft_descriptor *head, weft_descriptor *rest) {
   decode_subsets(whole, readers, subsets, NULL);
-  weft_descriptor slice = *whole;
-  slice.subsets = subsets;
-  for (unsigned r = 0; r < region_count; r++) {
-    const bool unused = readers[r].next_bit == starts[r];
-    slice.regions[r].address += (uint32_t)(starts[r] / 8);
-    slice.regions[r].bytes = unused ? 0 : (uint32_t)(bytes_taken(&readers[r]) - starts[r] / 8);
-    slice.regions[r].first_bit = unused ? 0 : (uint8_t)(starts[r] % 8);
+  *head = *rest = *whole;
+  head->subsets = subsets;
+  rest->subsets -= subsets;
+  for (unsigned r = 0; r < whole->region_count; r++) {
+    const weft_bit_reader *reader = &readers[r];
+    if (reader->size < bytes_taken(reader)) {
+      return WEFT_STREAM_TRUNCATED;
+    }
+    if (reader->illegal_value) {
+      return WEFT_STREAM_BAD_HEADER;
+    }
+    const bool unused = reader->next_bit == whole->regions[r].first_bit;
+    head->regions[r].bytes = unused ? 0 : (uint32_t)bytes_taken(reader);
+    head->regions[r].first_bit = unused ? 0 : whole->regions[r].first_bit;
+    rest->regions[r].address += (uint32_t)(reader->next_bit / 8);
+    rest->regions[r].bytes -= (uint32_t)(reader->next_bit / 8);
+    rest->regions[r].first_bit = (uint8_t)(reader->next_bit % 8);
   }
-  return slice;
+  return rest->subsets == 0 ? judge_regions(whole, readers) : WEFT_STREAM_OK;
 }
 
-weft_status weft_stream_slice(const weft_descriptor *descriptor, weft_memory memory,
-                              uint32_t subsets_per_slice, weft_descriptor *slices,
+weft_status weft_stream_split(const weft_descriptor *descriptor, weft_memory memory,
+                              uint32_t subsets, weft_descriptor *head, weft_descriptor *rest,
                               weft_error *error) {
+  const weft_descriptor whole = *descriptor;
   weft_bit_reader readers[WEFT_MAX_REGIONS];
-  weft_stream_status status = open_regions(descriptor, memory, readers);
+  weft_stream_status status = open_regions(&whole, memory, readers);
   if (status == WEFT_STREAM_OK) {
-    const uint32_t granule = weft_slice_granule(descriptor);
-    if (subsets_per_slice == 0 ||
-        (subsets_per_slice % granule != 0 && subsets_per_slice < descriptor->subsets)) {
+    const uint32_t granule = weft_slice_granule(&whole);
+    if (subsets == 0 || (subsets % granule != 0 && subsets < whole.subsets)) {
       return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
                        "a slice of this stream has a multiple of %u subsets, not %u", granule,
-                       subsets_per_slice);
+                       subsets);
     }
-    for (uint32_t left = descriptor->subsets; left > 0; left -= slices++->subsets) {
-      *slices = next_slice(descriptor, readers, min_u32(subsets_per_slice, left));
-    }
-    status = judge_regions(descriptor, readers);
+    status = split(&whole, readers, min_u32(subsets, whole.subsets), head, rest);
   }
   if (status != WEFT_STREAM_OK) {
     return WEFT_FAIL(error, WEFT_ERR_FORMAT, "cannot slice a stream that ends in %s",
                      weft_stream_status_name(status));
   }
+  return WEFT_OK;
+}
+
+weft_status weft_stream_slice(const weft_descriptor *descriptor, weft_memory memory,
+                              uint32_t subsets_per_slice, weft_descriptor *slices,
+                              weft_error *error) {
+  weft_descriptor rest = *descriptor;
+  do {
+    WEFT_TRY(weft_stream_split(&rest, memory, subsets_per_slice, slices++, &rest, error));
+  } while (rest.subsets > 0);
   return WEFT_OK;
 }

@@ -48,9 +48,14 @@ bool weft_subset_empty(const int8_t *deltas, size_t subset_size);
 // A slice starts at a multiple of this many subsets; it divides 32 / m.
 uint32_t weft_slice_granule(const weft_descriptor *descriptor);
 
-// Finds restart points. Cuts a stream into consecutive slices of `subsets_per_slice` subsets (the
-// last may be shorter), each a stream of its own within the same bytes. `slices` has room for
-// ceil(subsets / subsets_per_slice) descriptors. Takes one pass over the stream.
+// Finds a restart point. `head` becomes a slice of the first `subsets` subsets, or all that there
+// are, and `rest` the remainder, whose subset count may be 0. Both are streams of their own within
+// the same bytes. `rest` may be `descriptor`. Takes time in proportion to the head.
+weft_status weft_stream_split(const weft_descriptor *descriptor, weft_memory memory,
+                              uint32_t subsets, weft_descriptor *head, weft_descriptor *rest,
+                              weft_error *error);
+
+// Splits a whole stream. `slices` has room for ceil(subsets / subsets_per_slice) descriptors.
 weft_status weft_stream_slice(const weft_descriptor *descriptor, weft_memory memory,
                               uint32_t subsets_per_slice, weft_descriptor *slices,
                               weft_error *error);
