@@ -1,0 +1,8 @@
+target_sources(weft_core PRIVATE
+  commands.c
+  device.c
+  geometry.c
+  lists.c
+  loads.c
+  plan.c
+  records.c)
