@@ -15,3 +15,4 @@ function(weft_add_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(models)

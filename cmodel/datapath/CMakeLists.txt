@@ -1,5 +1,12 @@
 target_sources(weft_core PRIVATE
+  activations.c
   conv.c
+  elementwise.c
+  fixed_point.c
   golden_engine.c
+  movement.c
   operators.c
-  rescale.c)
+  reduce.c
+  rescale.c
+  resize.c
+  softmax.c)

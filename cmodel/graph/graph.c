@@ -2,15 +2,6 @@
 
 #include "graph/memory.h"
 
-const char *weft_op_name(weft_op op) {
-  static const char *const NAMES[] = {
-      [WEFT_OP_CONV] = "conv",
-      [WEFT_OP_DEPTHWISE] = "depthwise",
-      [WEFT_OP_FULLY_CONNECTED] = "fc",
-  };
-  return NAMES[op];
-}
-
 static void free_tensor(weft_tensor *tensor) {
   free(tensor->name);
   free(tensor->constant);

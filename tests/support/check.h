@@ -27,10 +27,10 @@ inline void Must(weft_status status) {
   }
 }
 
-#define EXPECT_FAILS(call, status, text)                                    \
-  do {                                                                      \
-    EXPECT_EQ(call, status);                                                \
-    EXPECT_THAT(::weft_test::Error()->message, ::testing::HasSubstr(text)); \
+#define EXPECT_FAILS(call, status, text)                                                 \
+  do {                                                                                   \
+    EXPECT_EQ(call, status);                                                             \
+    EXPECT_THAT(std::string(::weft_test::Error()->message), ::testing::HasSubstr(text)); \
   } while (0)
 
 // A zeroed C structure that frees itself.

@@ -38,6 +38,9 @@ typedef enum {
   WEFT_OP_RELU,
   WEFT_OP_LEAKY_RELU,
   WEFT_OP_HARD_SWISH,
+  WEFT_OP_ELU,
+  WEFT_OP_GELU,
+  WEFT_OP_EXP,
   WEFT_OP_LOGISTIC,
   WEFT_OP_TANH,
   // softmax

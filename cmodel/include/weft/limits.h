@@ -18,4 +18,10 @@
 #define WEFT_MAX_TENSOR_BYTES (UINT64_C(1) << 30)
 #define WEFT_MAX_ACTIVATION_BYTES (UINT64_C(1) << 32)
 
+// A window's span, stride, dilation and padding along one axis.
+#define WEFT_MAX_WINDOW 65535
+
+// Elements in one sum, mean or pooling window, so that the sum fits 32 bits.
+#define WEFT_MAX_SUMMED (1 << 23)
+
 #endif

@@ -44,8 +44,10 @@ typedef struct {
   uint8_t values[256];
 } weft_table;
 
-// Softmax and log-softmax along the last axis, in fixed point.
+// Softmax and log-softmax of beta times the input, along the last axis. A float32 layer uses only
+// `beta`; an 8-bit one uses only the rest, and works in fixed point.
 typedef struct {
+  float beta;
   weft_multiplier input;    // from a difference of elements to Q5.26
   weft_multiplier inverse;  // and back
   int32_t min_difference;   // an element further below its row's maximum counts for nothing

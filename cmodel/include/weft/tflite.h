@@ -10,7 +10,8 @@ WEFT_BEGIN_DECLS
 bool weft_is_tflite(const void *bytes, size_t size);
 
 // Fills an empty `graph` from the model's main subgraph, and leaves it empty on failure. The graph
-// keeps no pointer into `bytes`. Its layers stay within their tensors, whatever the file held.
+// keeps no pointer into `bytes`, which are aligned to 8. Its layers stay within their tensors,
+// whatever the file held.
 weft_status weft_tflite_read(const void *bytes, size_t size, weft_graph *graph, weft_error *error);
 
 // The same for `graph->weights` alone: the 8-bit weights of every convolution, depthwise and fully

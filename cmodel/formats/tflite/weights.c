@@ -1,0 +1,126 @@
+// Operators that have weights or slide a window.
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "datapath/elements.h"
+#include "formats/tflite/import.h"
+
+weft_status tflite_check_precision(const tflite_import *import) {
+  tflite_tensor input, weights;
+  WEFT_TRY(tflite_input(import, 0, &input));
+  WEFT_TRY(tflite_input(import, 1, &weights));
+  const weft_dtype type = input.tensor.type;
+  if (weft_is_8bit(type) && weft_is_8bit(weights.tensor.type)) {
+    return WEFT_OK;
+  }
+  const char *kind = type == WEFT_INT16                  ? "16-bit"
+                     : type != WEFT_FLOAT32              ? "mixed"
+                     : weft_is_8bit(weights.tensor.type) ? "hybrid"
+                                                         : "float";
+  return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED,
+                   "a %s model, with %s activations and %s weights: quantise it fully to int8",
+                   kind, weft_dtype_name(type), weft_dtype_name(weights.tensor.type));
+}
+
+static weft_status copy_quantisation(const tflite_tensor *source, weft_weights *weights,
+                                     weft_error *error) {
+  const size_t filters = weft_weights_filters(weights);
+  const int32_t filter_axis = weights->depthwise ? weights->shape.rank - 1 : 0;
+  const size_t scales = source->scale_count;
+  // Some exporters leave the axis at 0 whatever the operator.
+  const bool per_filter = scales == filters && (source->axis == filter_axis || source->axis == 0);
+  if ((scales != 1 && !per_filter) ||
+      (source->zero_point_count > 1 && source->zero_point_count != filters)) {
+    return WEFT_FAIL(error, WEFT_ERR_FORMAT,
+                     "weights '%s' have %zu filters, but %zu scales and %zu zero points on axis %d",
+                     weights->name, filters, scales, source->zero_point_count, source->axis);
+  }
+  for (size_t f = 0; f < filters; f++) {
+    const float scale = source->scales[scales > 1 ? f : 0];
+    const int32_t zero_point =
+        source->zero_point_count > 1 ? tflite_zero_point(source, f) : source->tensor.zero_point;
+    if (!isfinite(scale) || scale < 0 || weft_saturate(weights->type, zero_point) != zero_point) {
+      return WEFT_FAIL(error, WEFT_ERR_FORMAT, "weights '%s' have scale %g and zero point %d",
+                       weights->name, scale, zero_point);
+    }
+    weights->scales[f] = scale;
+    weights->zero_points[f] = zero_point;
+  }
+  return WEFT_OK;
+}
+
+static weft_status add_weights(tflite_import *import, const tflite_tensor *source, bool depthwise) {
+  const weft_tensor *tensor = &source->tensor;
+  if (tensor->constant == NULL || import->op.options.shuffled) {
+    return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED, "weights '%s' are %s", tensor->name,
+                     source->sparse             ? "in TFLite's sparse form: convert without it"
+                     : tensor->constant == NULL ? "not a constant"
+                                                : "shuffled");
+  }
+  WEFT_TRY(tflite_hold(import, weft_tensor_bytes(tensor) + strlen(tensor->name)));
+  weft_weights weights;
+  WEFT_TRY(weft_weights_init(&weights, tensor->name, tensor->type, &tensor->shape, depthwise,
+                             import->error));
+  memcpy(weights.values, tensor->constant, weft_weights_count(&weights));
+  WEFT_TRY(weft_graph_add_weights(import->graph, &weights, import->error));
+  weft_weights *added = &import->graph->weights[import->graph->weights_count - 1];
+  WEFT_TRY(tflite_hold(import, weft_weights_filters(added) * (sizeof(float) + sizeof(int32_t))));
+  return copy_quantisation(source, added, import->error);
+}
+
+weft_status tflite_weights(tflite_import *import, bool depthwise, size_t *index) {
+  tflite_tensor source;
+  WEFT_TRY(tflite_input(import, 1, &source));
+  size_t *bound = &import->bindings[import->op.inputs.values[1]].weights[depthwise];
+  if (*bound == 0) {
+    WEFT_TRY(add_weights(import, &source, depthwise));
+    *bound = import->graph->weights_count;
+  }
+  *index = *bound - 1;
+  return WEFT_OK;
+}
+
+static weft_status read_windows(const tflite_import *import, weft_window *y, weft_window *x) {
+  const tflite_options *options = &import->op.options;
+  if (options->padding != 0 && options->padding != 1) {
+    return WEFT_FAIL(import->error, WEFT_ERR_FORMAT, "unknown padding %d", options->padding);
+  }
+  *y = (weft_window){options->stride_y, options->dilation_y, options->padding == 0, 0, 0};
+  *x = (weft_window){options->stride_x, options->dilation_x, options->padding == 0, 0, 0};
+  return WEFT_OK;
+}
+
+weft_status tflite_read_conv(tflite_import *import) {
+  const weft_node *node = &import->node;
+  weft_conv_spec spec = {.keep_rank = import->op.options.keep_rank};
+  WEFT_TRY(read_windows(import, &spec.y, &spec.x));
+  WEFT_TRY(tflite_weights(import, node->op == WEFT_OP_DEPTHWISE, &spec.weights));
+  tflite_tensor weights;
+  WEFT_TRY(tflite_input(import, 1, &weights));
+  spec.float_product = weights.scale_count == 1 &&
+                       (node->op == WEFT_OP_FULLY_CONNECTED || node->output.type == WEFT_UINT8);
+  const size_t filters = weft_weights_filters(&import->graph->weights[spec.weights]);
+  WEFT_TRY(tflite_hold(import, filters * sizeof(weft_filter)));
+  int32_t *bias = calloc(filters, sizeof *bias);
+  if (bias == NULL) {
+    return WEFT_OUT_OF_MEMORY(import->error);
+  }
+  spec.bias = bias;
+  weft_status status = WEFT_OK;
+  if (tflite_has_input(import, 2)) {
+    status = tflite_integers(import, 2, filters, filters, bias, NULL);
+  }
+  if (status == WEFT_OK) {
+    status = weft_add_conv(node, &spec, import->error);
+  }
+  free(bias);
+  return status;
+}
+
+weft_status tflite_read_pool(tflite_import *import) {
+  weft_window y, x;
+  WEFT_TRY(read_windows(import, &y, &x));
+  return weft_add_pool(&import->node, import->op.options.height, import->op.options.width, y, x,
+                       import->error);
+}

@@ -1,0 +1,46 @@
+#include "support/reference.h"
+
+namespace weft_test {
+namespace {
+
+TEST(PublicModels, GoldenEngineGivesTfliteResults) {
+  SKIP_WITHOUT_SHARED();
+  const std::vector<std::string> models = ReferenceModels();
+  ASSERT_FALSE(models.empty());
+  for (const std::string &model : models) {
+    ReferenceCheck check(model, GoldenEngine);
+    check.ExpectRecordedRows();
+    check.ExpectTestSet(4);
+  }
+}
+
+TEST(PublicModels, FloatAndHybridModelsSaySo) {
+  SKIP_WITHOUT_SHARED();
+  for (const auto &[model, cause] : {std::pair{"resnet8_float", "a float model"},
+                                     {"kws_dscnn_float_hybrid", "a hybrid model"},
+                                     {"mnist_pruned90_hybrid", "a hybrid model"}}) {
+    const Bytes bytes = ReadFile(SharedPath("models/" + std::string(model) + ".tflite"));
+    Graph graph;
+    EXPECT_FAILS(weft_tflite_read(bytes.data(), bytes.size(), &graph, Error()),
+                 WEFT_ERR_UNSUPPORTED, cause);
+  }
+}
+
+TEST(PublicModels, WeightsAloneAreAllFound) {
+  SKIP_WITHOUT_SHARED();
+  for (const auto &[model, expected] : {std::pair{"resnet8_int8", 77360U},
+                                        {"vww_mobilenetv1_int8", 208112U},
+                                        {"mobilenetv2_224_int8", 3471040U}}) {
+    const Bytes bytes = ReadFile(SharedPath("models/" + std::string(model) + ".tflite"));
+    Graph graph;
+    Must(weft_tflite_read_weights(bytes.data(), bytes.size(), &graph, Error()));
+    size_t count = 0;
+    for (size_t i = 0; i < graph.weights_count; i++) {
+      count += weft_weights_count(&graph.weights[i]);
+    }
+    EXPECT_EQ(count, expected) << model;
+  }
+}
+
+}  // namespace
+}  // namespace weft_test
