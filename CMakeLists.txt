@@ -15,3 +15,7 @@ if(WEFT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(WEFT_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,12 @@
+add_library(weft_timing STATIC timing.c)
+target_include_directories(weft_timing PUBLIC .)
+target_link_libraries(weft_timing PUBLIC weft_core)
+weft_strict(weft_timing)
+
+# weft_add_bench(name SOURCES files... LIBRARIES targets...) makes one benchmark program.
+function(weft_add_bench name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE weft_timing ${ARG_LIBRARIES})
+  weft_strict(${name})
+endfunction()

@@ -1,0 +1,25 @@
+// The functions of one tier. TIER() gives each the tier's prefix.
+#ifndef WEFT_KERNELS_BODY_BODY_H
+#define WEFT_KERNELS_BODY_BODY_H
+
+#include WEFT_SIMD_HEADER
+#include "tier.h"
+
+// Elements that v_dot() sums into one lane.
+enum { DOT_DEPTH = 4 / sizeof(dot_element) };
+
+weft_size_counter TIER(count_sizes);
+weft_region_writer TIER(write_header_body);
+weft_region_reader TIER(read_header_body);
+weft_kernel TIER(dense), TIER(depthwise), TIER(add), TIER(table), TIER(average_pool),
+    TIER(max_pool), TIER(sum);
+
+// Computes `rows` output rows from their staged band.
+typedef void band_kernel(const weft_conv_plan *conv, const dot_element *staged, size_t rows,
+                         uint8_t *output);
+
+// Stages and computes every band of a layer. Bands are independent of each other.
+void TIER(run_bands)(const weft_conv_plan *conv, band_kernel *kernel, const uint8_t *input,
+                     uint8_t *output, dot_element *staged);
+
+#endif

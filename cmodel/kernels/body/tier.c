@@ -1,0 +1,20 @@
+// The function table of one tier.
+#include "body/body.h"
+
+const weft_tier TIER(tier) = {
+    .name = TIER_NAME,
+    .shape = {.lanes = LANES, .element_bytes = sizeof(dot_element)},
+    .count_sizes = TIER(count_sizes),
+    .write_header_body = TIER(write_header_body),
+    .read_header_body = TIER(read_header_body),
+    .kernels =
+        {
+            [WEFT_KERNEL_DENSE] = TIER(dense),
+            [WEFT_KERNEL_DEPTHWISE] = TIER(depthwise),
+            [WEFT_KERNEL_ADD] = TIER(add),
+            [WEFT_KERNEL_TABLE] = TIER(table),
+            [WEFT_KERNEL_AVERAGE_POOL] = TIER(average_pool),
+            [WEFT_KERNEL_MAX_POOL] = TIER(max_pool),
+            [WEFT_KERNEL_SUM] = TIER(sum),
+        },
+};

@@ -1,0 +1,33 @@
+// A list of allocations that are freed together.
+#include <stdlib.h>
+#include <string.h>
+
+#include "plan/planner.h"
+
+// Also the size of the header that links an allocation to the one before.
+enum { ALIGNMENT = 64 };
+
+void *weft_arena_alloc(weft_arena *arena, size_t bytes) {
+  const size_t total = (weft_divide_up(bytes, ALIGNMENT) + 1) * ALIGNMENT;
+  void **header = aligned_alloc(ALIGNMENT, total);
+  if (!header) {
+    return NULL;
+  }
+  memset((void *)header, 0, total);
+  *header = arena->newest;
+  arena->newest = (void *)header;
+  return (uint8_t *)header + ALIGNMENT;
+}
+
+void *weft_arena_copy(weft_arena *arena, const void *from, size_t bytes) {
+  void *copy = weft_arena_alloc(arena, bytes);
+  return copy ? memcpy(copy, from, bytes) : NULL;
+}
+
+void weft_arena_free(weft_arena *arena) {
+  while (arena->newest) {
+    void *header = arena->newest;
+    arena->newest = *(void **)header;
+    free(header);
+  }
+}

@@ -1,0 +1,115 @@
+// Plans for layers without weights. A case that no kernel covers is left to the golden model.
+#include "plan/planner.h"
+
+static bool is_8_bit(weft_dtype type) { return type == WEFT_INT8 || type == WEFT_UINT8; }
+
+static void plan_uniform(weft_rescales *rescales, weft_multiplier multiplier,
+                         weft_rounding rounding, weft_value_range range) {
+  weft_multiplier multipliers[WEFT_MAX_QUAD];
+  for (size_t lane = 0; lane < WEFT_MAX_QUAD; lane++) {
+    multipliers[lane] = multiplier;
+  }
+  weft_plan_rescales(rescales, WEFT_MAX_QUAD, multipliers, rounding, range);
+}
+
+static bool plan_add(weft_planner planner, const weft_graph *graph, const weft_layer *layer,
+                     weft_plan *plan) {
+  const weft_binary *binary = &layer->binary;
+  const weft_tensor *output = &graph->tensors[layer->output];
+  weft_add_plan add = {
+      .count = weft_shape_elements(&output->shape),
+      .flip = weft_flip(output->type),
+      .left_shift = (uint32_t)binary->left_shift,
+      .subtract = layer->op == WEFT_OP_SUB,
+      .clamp = weft_plan_clamp(output->type, output->zero_point, binary->out_min, binary->out_max),
+  };
+  weft_rescales *rescales = weft_arena_alloc(planner.arena, 3 * sizeof *rescales);
+  if (!rescales) {
+    return false;
+  }
+  const uint64_t magnitude = UINT64_C(255) << binary->left_shift;
+  for (size_t i = 0; i < 2; i++) {
+    const weft_tensor *input = &graph->tensors[layer->inputs[i]];
+    if (weft_shape_elements(&input->shape) != add.count || binary->inputs[i].shift > 0 ||
+        binary->left_shift > 21) {
+      return true;
+    }
+    add.zero_points[i] = weft_unsigned(input->type, input->zero_point);
+    plan_uniform(&rescales[i], binary->inputs[i], binary->rounding,
+                 (weft_value_range){magnitude, false});
+    if (binary->rounding == WEFT_ROUND_EVEN) {
+      rescales[i].form = WEFT_RESCALE_ANY;  // these results do not saturate
+    }
+  }
+  plan_uniform(&rescales[2], binary->output, binary->rounding,
+               (weft_value_range){2 * magnitude, binary->out_min >= output->zero_point});
+  add.rescales = rescales;
+  *plan = (weft_plan){.kernel = WEFT_KERNEL_ADD, .add = add};
+  return true;
+}
+
+static void plan_pool(const weft_layer *layer, weft_dtype type, weft_plan *plan) {
+  const weft_pool *pool = &layer->pool;
+  if ((int64_t)pool->y.kernel * pool->x.kernel <= 1 << 14) {  // sums stay exact in a float
+    plan->kernel = layer->op == WEFT_OP_MAX_POOL ? WEFT_KERNEL_MAX_POOL : WEFT_KERNEL_AVERAGE_POOL;
+    plan->pool = (weft_pool_plan){*pool, weft_plan_clamp(type, 0, pool->out_min, pool->out_max)};
+  }
+}
+
+// Covers one run of reduced axes that others follow, such as an image's height and width.
+static bool plan_sum(weft_planner planner, const weft_tensor *input, const weft_tensor *output,
+                     const weft_reduction *reduction, weft_plan *plan) {
+  weft_sum_plan sum = {.outer = 1, .terms = 1, .inner = 1, .flip = weft_flip(input->type)};
+  for (int32_t axis = 0; axis < input->shape.rank; axis++) {
+    const size_t size = (size_t)input->shape.dims[axis];
+    if (!(reduction->axes >> axis & 1)) {
+      *(sum.terms > 1 ? &sum.inner : &sum.outer) *= size;
+    } else if (sum.inner == 1 || size == 1) {
+      sum.terms *= size;
+    } else {
+      return true;
+    }
+  }
+  if (sum.inner == 1 || sum.terms > 1 << 23) {
+    return true;
+  }
+  weft_rescales *rescales = weft_arena_alloc(planner.arena, sizeof *rescales);
+  if (!rescales) {
+    return false;
+  }
+  plan_uniform(rescales, reduction->multiplier, reduction->rounding,
+               (weft_value_range){255 * sum.terms, false});
+  sum.rescales = rescales;
+  sum.bias = -(uint32_t)(sum.terms * weft_unsigned(input->type, input->zero_point));
+  sum.clamp = (weft_byte_clamp){weft_unsigned(output->type, output->zero_point), 0, 255,
+                                weft_flip(output->type)};
+  *plan = (weft_plan){.kernel = WEFT_KERNEL_SUM, .sum = sum};
+  return true;
+}
+
+bool weft_plan_operator(weft_planner planner, const weft_graph *graph, const weft_layer *layer,
+                        weft_plan *plan) {
+  const weft_tensor *input = &graph->tensors[layer->inputs[0]];
+  const weft_tensor *output = &graph->tensors[layer->output];
+  if (!is_8_bit(input->type) || !is_8_bit(output->type)) {
+    return true;
+  }
+  switch (layer->op) {
+    case WEFT_OP_ADD:
+    case WEFT_OP_SUB:
+      return plan_add(planner, graph, layer, plan);
+    case WEFT_OP_AVERAGE_POOL:
+    case WEFT_OP_MAX_POOL:
+      plan_pool(layer, output->type, plan);
+      return true;
+    case WEFT_OP_MEAN:
+    case WEFT_OP_SUM:
+      return plan_sum(planner, input, output, &layer->reduction, plan);
+    default:
+      if (weft_op_is_table(layer->op)) {
+        plan->kernel = WEFT_KERNEL_TABLE;
+        plan->table = (weft_table_plan){weft_shape_elements(&output->shape), layer->table.values};
+      }
+      return true;
+  }
+}

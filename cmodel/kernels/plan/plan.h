@@ -1,0 +1,130 @@
+// Plans: all that a layer's kernel needs, worked out once when the engine is made.
+//
+// Kernels see every activation as an unsigned byte, its value minus its type's minimum. A `flip`
+// converts by exclusive or: 0x80 for int8, 0 for uint8.
+#ifndef WEFT_KERNELS_PLAN_PLAN_H
+#define WEFT_KERNELS_PLAN_PLAN_H
+
+#include <stdalign.h>
+
+#include "weft/graph.h"
+
+typedef struct {
+  size_t lanes;          // 32-bit lanes in a vector
+  size_t element_bytes;  // of a dot product's operands: 1 or 2
+} weft_simd_shape;
+
+enum {
+  WEFT_MAX_QUAD = 64,        // lanes in four of the widest vectors
+  WEFT_MAX_TILE_PIXELS = 8,  // pixels that the dense kernel computes at once
+};
+
+// Each form can do all that those before it can, more slowly.
+typedef enum {
+  WEFT_RESCALE_PLAIN,   // `left` is 0, and negative values need no correction
+  WEFT_RESCALE_SIGNED,  // `right` is not negative
+  WEFT_RESCALE_ANY,
+} weft_rescale_form;
+
+// Multipliers for the lanes of a quad. With p = (value << left) * mantissa, the result is p divided
+// by 2^(32 + right) and rounded.
+typedef struct {
+  alignas(64) uint32_t mantissa[WEFT_MAX_QUAD];
+  int32_t right[WEFT_MAX_QUAD];
+  uint32_t twice[WEFT_MAX_QUAD];  // 2^31 where two roundings are folded into the one, else 0
+  uint32_t left[WEFT_MAX_QUAD];
+  weft_rescale_form form;
+  bool ties_to_even;
+} weft_rescales;
+
+// From a rescaled value to an output byte.
+typedef struct {
+  uint8_t zero_point, min, max, flip;
+} weft_byte_clamp;
+
+// How a band of input rows is copied to scratch memory, with its padding, as dot elements. A staged
+// row is `phases` runs of `columns` pixels; pixel j of run p is input column j * phases + p - left.
+typedef struct {
+  ptrdiff_t height, width, top, left;
+  size_t channels, copies;  // each input channel is staged `copies` times over
+  size_t phases, columns;
+  size_t pitch;           // elements from one staged row to the next
+  size_t stride, extent;  // staged rows from one output row to the next, and under each
+  uint8_t flip, padding;
+  bool verbatim;  // the band is a plain copy
+} weft_staging;
+
+// One quad of outputs. Each step multiplies a vector of weights into each of its vectors of sums.
+typedef struct {
+  alignas(64) uint32_t bias[WEFT_MAX_QUAD];
+  weft_rescales rescales;
+  size_t steps;
+  const uint32_t *offsets;  // of the staged inputs: one a step, or one an element if depthwise
+  const uint8_t *weights;
+} weft_block;
+
+typedef struct {
+  weft_staging staging;
+  weft_byte_clamp clamp;
+  size_t batch, out_height, out_width, out_channels;
+  size_t band_rows;  // output rows
+  // The blocks cover a span of outputs: one pixel's or, if depthwise, those of a few neighbours.
+  size_t span, block_count;
+  const weft_block *blocks;
+  const uint32_t *pixels;  // dense: where each pixel of a band has its first staged input
+} weft_conv_plan;
+
+typedef struct {
+  size_t count;
+  uint8_t flip;
+  uint32_t left_shift, zero_points[2];
+  bool subtract;
+  const weft_rescales *rescales;  // for each input, then the output
+  weft_byte_clamp clamp;
+} weft_add_plan;
+
+typedef struct {
+  size_t count;
+  const uint8_t *values;
+} weft_table_plan;
+
+typedef struct {
+  weft_pool shape;
+  weft_byte_clamp clamp;  // the zero point is that of the stored elements' 0
+} weft_pool_plan;
+
+// Sums the middle axis of an outer x terms x inner array.
+typedef struct {
+  size_t outer, terms, inner;
+  uint8_t flip;
+  uint32_t bias;
+  const weft_rescales *rescales;
+  weft_byte_clamp clamp;
+} weft_sum_plan;
+
+typedef enum {
+  WEFT_KERNEL_GOLDEN,  // none: the golden model computes the layer
+  WEFT_KERNEL_DENSE,
+  WEFT_KERNEL_DEPTHWISE,
+  WEFT_KERNEL_ADD,
+  WEFT_KERNEL_TABLE,
+  WEFT_KERNEL_AVERAGE_POOL,
+  WEFT_KERNEL_MAX_POOL,
+  WEFT_KERNEL_SUM,
+  WEFT_KERNEL_COUNT,
+} weft_kernel_kind;
+
+typedef struct {
+  weft_kernel_kind kernel;
+  size_t scratch_bytes;
+  union {
+    weft_conv_plan conv;
+    weft_add_plan add;
+    weft_table_plan table;
+    weft_pool_plan pool;
+    weft_sum_plan sum;
+    const uint8_t *golden_weights;
+  };
+} weft_plan;
+
+#endif

@@ -1,0 +1,76 @@
+// AVX2. portable.h gives each function's contract.
+#ifndef WEFT_KERNELS_SIMD_AVX2_H
+#define WEFT_KERNELS_SIMD_AVX2_H
+
+#include <immintrin.h>
+
+#define TIER(name) weft_avx2_##name
+#define TIER_NAME "avx2"
+#define VECTOR_BYTES 32
+#define ACCUMULATORS 9
+
+#include "simd/vector.h"
+
+// Bytes would need vpmaddubsw, which saturates.
+typedef int16_t dot_element;
+
+INLINE vu32 v_dot(vu32 sums, vu8 inputs, vu8 weights) {
+  return sums + (vu32)_mm256_madd_epi16((__m256i)inputs, (__m256i)weights);
+}
+
+INLINE void v_store_elements(dot_element *to, vu8 bytes) {
+  v_store(to, (vu8)_mm256_cvtepu8_epi16(_mm256_castsi256_si128((__m256i)bytes)));
+  v_store(to + 16, (vu8)_mm256_cvtepu8_epi16(_mm256_extracti128_si256((__m256i)bytes, 1)));
+}
+
+INLINE __m256i load_halves(const dot_element *from) {
+  return _mm256_loadu2_m128i((const void *)(from + 16), (const void *)from);
+}
+
+INLINE void v_zip(const dot_element *const *sources, vu8 zipped[4]) {
+  UNROLLED for (size_t half = 0; half < 2; half++) {
+    const __m256i a = load_halves(sources[0] + 8 * half), b = load_halves(sources[1] + 8 * half);
+    zipped[2 * half] = (vu8)_mm256_unpacklo_epi16(a, b);
+    zipped[2 * half + 1] = (vu8)_mm256_unpackhi_epi16(a, b);
+  }
+}
+
+INLINE void v_widen(vu8 bytes, vu32 zipped[4]) {
+  const __m256i zero = _mm256_setzero_si256();
+  const __m256i halves[2] = {_mm256_unpacklo_epi8((__m256i)bytes, zero),
+                             _mm256_unpackhi_epi8((__m256i)bytes, zero)};
+  UNROLLED for (size_t half = 0; half < 2; half++) {
+    zipped[2 * half] = (vu32)_mm256_unpacklo_epi16(halves[half], zero);
+    zipped[2 * half + 1] = (vu32)_mm256_unpackhi_epi16(halves[half], zero);
+  }
+}
+
+INLINE vu8 v_narrow(const vi32 zipped[4], int16_t offset) {
+  const __m256i low = _mm256_packs_epi32((__m256i)zipped[0], (__m256i)zipped[1]);
+  const __m256i high = _mm256_packs_epi32((__m256i)zipped[2], (__m256i)zipped[3]);
+  const __m256i offsets = _mm256_set1_epi16(offset);
+  return (vu8)_mm256_packus_epi16(_mm256_adds_epi16(low, offsets),
+                                  _mm256_adds_epi16(high, offsets));
+}
+
+INLINE vu8 v_unzip(vu8 bytes) {
+  return (vu8)_mm256_permutevar8x32_epi32((__m256i)bytes,
+                                          _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+INLINE vu8 v_min(vu8 a, vu8 b) { return (vu8)_mm256_min_epu8((__m256i)a, (__m256i)b); }
+INLINE vu8 v_max(vu8 a, vu8 b) { return (vu8)_mm256_max_epu8((__m256i)a, (__m256i)b); }
+
+INLINE vu64 v_multiply_low(vu64 a, vu64 b) {
+  return (vu64)_mm256_mul_epi32((__m256i)a, (__m256i)b);
+}
+
+INLINE vi32 v_high_halves(vu64 even, vu64 odd) {
+  return (vi32)_mm256_blend_epi32((__m256i)(even >> 32), (__m256i)odd, 0xaa);
+}
+
+INLINE vu64 v_swap_middle(vu64 x) { return (vu64)_mm256_shuffle_epi32((__m256i)x, 0xd8); }
+
+#include "simd/plain.h"
+
+#endif

@@ -1,0 +1,162 @@
+// AVX-512 with VNNI, VBMI2 and GFNI. portable.h and plain.h give each function's contract.
+#ifndef WEFT_KERNELS_SIMD_AVX512_H
+#define WEFT_KERNELS_SIMD_AVX512_H
+
+#include <immintrin.h>
+
+#define TIER(name) weft_avx512_##name
+#define TIER_NAME "avx512"
+#define VECTOR_BYTES 64
+#define ACCUMULATORS 24
+
+#include "simd/vector.h"
+
+typedef uint8_t dot_element;
+
+// With the intrinsic, GCC 12 copies every accumulator on every step.
+INLINE vu32 v_dot(vu32 sums, vu8 inputs, vu8 weights) {
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(inputs), "v"(weights));
+  return sums;
+}
+
+INLINE void v_store_elements(dot_element *to, vu8 bytes) { v_store(to, bytes); }
+
+INLINE void zip_bytes(__m512i a, __m512i b, __m512i c, __m512i d, vu8 zipped[4]) {
+  const __m512i ab[2] = {_mm512_unpacklo_epi8(a, b), _mm512_unpackhi_epi8(a, b)};
+  const __m512i cd[2] = {_mm512_unpacklo_epi8(c, d), _mm512_unpackhi_epi8(c, d)};
+  UNROLLED for (size_t half = 0; half < 2; half++) {
+    zipped[2 * half] = (vu8)_mm512_unpacklo_epi16(ab[half], cd[half]);
+    zipped[2 * half + 1] = (vu8)_mm512_unpackhi_epi16(ab[half], cd[half]);
+  }
+}
+
+INLINE void v_zip(const dot_element *const *sources, vu8 zipped[4]) {
+  zip_bytes((__m512i)v_load(sources[0]), (__m512i)v_load(sources[1]), (__m512i)v_load(sources[2]),
+            (__m512i)v_load(sources[3]), zipped);
+}
+
+INLINE void v_widen(vu8 bytes, vu32 zipped[4]) {
+  UNROLLED for (uint32_t i = 0; i < 4; i++) {
+    const __m512i order = _mm512_broadcast_i32x4(_mm_setr_epi32(0, 1, 2, 3));
+    zipped[i] =
+        (vu32)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)((vu32)order + (0x80808000 + 4 * i)));
+  }
+}
+
+INLINE vu8 v_narrow(const vi32 zipped[4], int16_t offset) {
+  const __m512i low = _mm512_packs_epi32((__m512i)zipped[0], (__m512i)zipped[1]);
+  const __m512i high = _mm512_packs_epi32((__m512i)zipped[2], (__m512i)zipped[3]);
+  const __m512i offsets = _mm512_set1_epi16(offset);
+  return (vu8)_mm512_packus_epi16(_mm512_adds_epi16(low, offsets),
+                                  _mm512_adds_epi16(high, offsets));
+}
+
+INLINE vu8 v_unzip(vu8 bytes) {
+  const vu32 order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+  return (vu8)_mm512_permutexvar_epi32((__m512i)order, (__m512i)bytes);
+}
+
+INLINE vu8 v_min(vu8 a, vu8 b) { return (vu8)_mm512_min_epu8((__m512i)a, (__m512i)b); }
+INLINE vu8 v_max(vu8 a, vu8 b) { return (vu8)_mm512_max_epu8((__m512i)a, (__m512i)b); }
+
+INLINE vu64 v_multiply_low(vu64 a, vu64 b) {
+  return (vu64)_mm512_mul_epi32((__m512i)a, (__m512i)b);
+}
+
+INLINE vi32 v_high_halves(vu64 even, vu64 odd) {
+  return (vi32)_mm512_mask_shuffle_epi32((__m512i)odd, 0x5555, (__m512i)even, _MM_PERM_DDBB);
+}
+
+INLINE vu64 v_swap_middle(vu64 x) { return (vu64)_mm512_shuffle_epi32((__m512i)x, _MM_PERM_DBCA); }
+
+INLINE vu8 v_load_part(const void *from, size_t count) {
+  return count == VECTOR_BYTES ? v_load(from)
+                               : (vu8)_mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, count), from);
+}
+
+INLINE void v_store_part(void *to, vu8 v, size_t count) {
+  if (count == VECTOR_BYTES) {
+    v_store(to, v);
+  } else {
+    _mm512_mask_storeu_epi8(to, _bzhi_u64(UINT64_MAX, count), (__m512i)v);
+  }
+}
+
+INLINE __m512i look_up_half(const uint8_t *table, vu8 indices) {
+  return _mm512_permutex2var_epi8((__m512i)v_load(table), (__m512i)indices,
+                                  (__m512i)v_load(table + 64));
+}
+
+INLINE vu8 v_look_up(const uint8_t *table, vu8 indices) {
+  return (vu8)_mm512_mask_blend_epi8(_mm512_movepi8_mask((__m512i)indices),
+                                     look_up_half(table, indices),
+                                     look_up_half(table + 128, indices));
+}
+
+#include "simd/planes.h"
+
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+#define BYTE_INDICES UINT64_C(0x0706050403020100)
+
+INLINE vu8 v_fields(const uint8_t *from, unsigned first_bit, unsigned bits) {
+  const vu64 bytes = (vu64){0, 1, 2, 3, 4, 5, 6, 7} * (bits * EACH_BYTE) + BYTE_INDICES;
+  const vu64 shifts = (vu64){0} + (bits * BYTE_INDICES + first_bit * EACH_BYTE);
+  const __m512i words = _mm512_permutexvar_epi8((__m512i)bytes, (__m512i)v_load(from));
+  return (vu8)_mm512_multishift_epi64_epi8((__m512i)shifts, words) & (uint8_t)((1U << bits) - 1);
+}
+
+// `low` and `high` are the 16 bytes that are looked up, or the order of every 16.
+INLINE __m512i sixteen_bytes(uint64_t low, uint64_t high) {
+  return (__m512i)(vu64){low, high, low, high, low, high, low, high};
+}
+
+// A key has one bit for each plane that is present. Nibbles have no expand instruction.
+INLINE vu8 v_size_keys(vu8 sizes, size_t m) {
+  return m == 4 ? sizes
+                : (vu8)_mm512_shuffle_epi8(sixteen_bytes(0x7f3f1f0f07030100, 0xff), (__m512i)sizes);
+}
+
+INLINE uint64_t present_planes(const uint8_t *keys, size_t m) {
+  uint64_t present = 0;
+  memcpy(&present, keys, VECTOR_BYTES / m);
+  return present;
+}
+
+// Bit matrices for GFNI. The mapping between deltas and codes is linear over GF(2), so it comes
+// free with the bit reversal that a transposition needs.
+#define IDENTITY _mm512_set1_epi64((int64_t)0x8040201008040201)
+#define ZIGZAG _mm512_set1_epi64((int64_t)0xc0a0908884828180)
+
+INLINE vu8 v_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *keys, size_t m) {
+  if (m == 4) {
+    return shift_take_subsets(body, plane, keys, m);
+  }
+  const uint64_t present = present_planes(keys, m);
+  __m512i planes = (__m512i)v_load(body + *plane * (m / 8));
+  *plane += (size_t)__builtin_popcountll(present);
+  planes = m == 8 ? _mm512_maskz_expand_epi8(present, planes)
+                  : _mm512_shuffle_epi8(_mm512_maskz_expand_epi16((__mmask32)present, planes),
+                                        sixteen_bytes(0x0e0c0a0806040200, 0x0f0d0b0907050301));
+  return (vu8)_mm512_gf2p8affine_epi64_epi8(_mm512_gf2p8affine_epi64_epi8(IDENTITY, planes, 0),
+                                            ZIGZAG, 0);
+}
+
+INLINE void v_put_subsets(uint8_t *body, size_t *plane, const uint8_t *keys, size_t m, vu8 deltas) {
+  if (m == 4) {
+    shift_put_subsets(body, plane, keys, m, deltas);
+    return;
+  }
+  const uint64_t present = present_planes(keys, m);
+  __m512i planes = _mm512_gf2p8affine_epi64_epi8(
+      _mm512_gf2p8affine_epi64_epi8(ZIGZAG, (__m512i)deltas, 0), IDENTITY, 0);
+  planes =
+      m == 8
+          ? _mm512_maskz_compress_epi8(present, planes)
+          : _mm512_maskz_compress_epi16(
+                (__mmask32)present,
+                _mm512_shuffle_epi8(planes, sixteen_bytes(0x0b030a0209010800, 0x0f070e060d050c04)));
+  v_store(body + *plane * (m / 8), (vu8)planes);
+  *plane += (size_t)__builtin_popcountll(present);
+}
+
+#endif

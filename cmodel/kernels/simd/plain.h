@@ -1,0 +1,57 @@
+// What tiers without byte masks and bit matrices share. portable.h describes the rest.
+#ifndef WEFT_KERNELS_SIMD_PLAIN_H
+#define WEFT_KERNELS_SIMD_PLAIN_H
+
+#include "simd/planes.h"
+
+// The first `count` bytes, up to a whole vector. No others are touched.
+INLINE vu8 v_load_part(const void *from, size_t count) {
+  if (count == VECTOR_BYTES) {
+    return v_load(from);
+  }
+  uint8_t bytes[VECTOR_BYTES] = {0};
+  memcpy(bytes, from, count);
+  return v_load(bytes);
+}
+
+INLINE void v_store_part(void *to, vu8 v, size_t count) {
+  if (count == VECTOR_BYTES) {
+    v_store(to, v);
+  } else {
+    uint8_t bytes[VECTOR_BYTES];
+    v_store(bytes, v);
+    memcpy(to, bytes, count);
+  }
+}
+
+// Replaces each byte by its entry in a table of 256.
+INLINE vu8 v_look_up(const uint8_t *table, vu8 indices) {
+  uint8_t bytes[VECTOR_BYTES];
+  v_store(bytes, indices);
+  for (size_t i = 0; i < VECTOR_BYTES; i++) {
+    bytes[i] = table[bytes[i]];
+  }
+  return v_load(bytes);
+}
+
+// Consecutive fields of `bits` bits, at most 4, one to a byte. May read a whole vector.
+INLINE vu8 v_fields(const uint8_t *from, unsigned first_bit, unsigned bits) {
+  return shift_fields(from, first_bit, bits);
+}
+
+// Body sizes in the form that the next two functions take them.
+INLINE vu8 v_size_keys(vu8 sizes, size_t m) {
+  (void)m;
+  return sizes;
+}
+
+// Reads or writes the bodies of one vector of deltas; planes.h describes `body` and `plane`.
+INLINE vu8 v_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *keys, size_t m) {
+  return shift_take_subsets(body, plane, keys, m);
+}
+
+INLINE void v_put_subsets(uint8_t *body, size_t *plane, const uint8_t *keys, size_t m, vu8 deltas) {
+  shift_put_subsets(body, plane, keys, m, deltas);
+}
+
+#endif

@@ -1,0 +1,93 @@
+// The tier for any processor, and the contract of every tier's header.
+#ifndef WEFT_KERNELS_SIMD_PORTABLE_H
+#define WEFT_KERNELS_SIMD_PORTABLE_H
+
+#define TIER(name) weft_portable_##name
+#define TIER_NAME "portable"
+#define VECTOR_BYTES 16
+// Vectors of sums that stay in registers beside their operands.
+#define ACCUMULATORS 9
+
+#include "simd/vector.h"
+
+// One operand of v_dot(): an input from 0 to 255 or a weight from -128 to 127.
+typedef int16_t dot_element;
+
+// Adds to each lane the products of its elements, modulo 2^32.
+INLINE vu32 v_dot(vu32 sums, vu8 inputs, vu8 weights) {
+  const vu32 products = (vu32)((vi16)inputs * (vi16)weights);
+  return sums + (vu32)((vi32)(products << 16) >> 16) + (vu32)((vi32)products >> 16);
+}
+
+// Stores each byte as one element.
+INLINE void v_store_elements(dot_element *to, vu8 bytes) {
+  const vu8 zero = {0};
+  v_store(to, __builtin_shufflevector(bytes, zero, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22,
+                                      7, 23));
+  v_store(to + 8, __builtin_shufflevector(bytes, zero, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29,
+                                          14, 30, 15, 31));
+}
+
+// A quad is zipped if item i is in vector i / 4 % 4, lane i / 16 * 4 + i % 4: the order in which
+// wide processors widen and narrow without crossing 128 bits.
+
+// Interleaves VECTOR_BYTES elements from each source, one source for each element of a lane.
+INLINE void v_zip(const dot_element *const *sources, vu8 zipped[4]) {
+  UNROLLED for (size_t half = 0; half < 2; half++) {
+    const vi16 a = (vi16)v_load(sources[0] + 8 * half), b = (vi16)v_load(sources[1] + 8 * half);
+    zipped[2 * half] = (vu8)__builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11);
+    zipped[2 * half + 1] = (vu8)__builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+  }
+}
+
+// Widens unsigned bytes to a zipped quad.
+INLINE void v_widen(vu8 bytes, vu32 zipped[4]) {
+  static const dot_element zeros[VECTOR_BYTES];
+  dot_element elements[VECTOR_BYTES];
+  vu8 quad[4];
+  v_store_elements(elements, bytes);
+  v_zip((const dot_element *[]){elements, zeros}, quad);
+  memcpy(zipped, quad, sizeof quad);
+}
+
+// Narrows a zipped quad plus `offset`, from 0 to 255, to saturated unsigned bytes.
+INLINE vu8 v_narrow(const vi32 zipped[4], int16_t offset) {
+  vi16 halves[2];
+  vi32 clamped[4];
+  UNROLLED for (size_t i = 0; i < 4; i++) {
+    const vi32 over = zipped[i] > 255 - offset, under = zipped[i] < -offset;
+    clamped[i] = ((vi32)((vu32)zipped[i] + (uint32_t)offset) & ~under) | over;
+  }
+  UNROLLED for (size_t i = 0; i < 2; i++) {
+    halves[i] = __builtin_shufflevector((vi16)clamped[2 * i], (vi16)clamped[2 * i + 1], 0, 2, 4, 6,
+                                        8, 10, 12, 14);
+  }
+  return __builtin_shufflevector((vu8)halves[0], (vu8)halves[1], 0, 2, 4, 6, 8, 10, 12, 14, 16, 18,
+                                 20, 22, 24, 26, 28, 30);
+}
+
+// Puts in order the bytes narrowed from a quad that was not zipped.
+INLINE vu8 v_unzip(vu8 bytes) { return bytes; }
+
+INLINE vu8 v_min(vu8 a, vu8 b) { return b ^ ((a ^ b) & (vu8)(a < b)); }
+INLINE vu8 v_max(vu8 a, vu8 b) { return b ^ ((a ^ b) & (vu8)(a > b)); }
+
+// The signed products of the low halves of the 64-bit lanes.
+INLINE vu64 v_multiply_low(vu64 a, vu64 b) {
+  return (vu64){(uint64_t)((int64_t)(int32_t)a[0] * (int32_t)b[0]),
+                (uint64_t)((int64_t)(int32_t)a[1] * (int32_t)b[1])};
+}
+
+// Interleaves the high halves of the 64-bit lanes.
+INLINE vi32 v_high_halves(vu64 even, vu64 odd) {
+  return __builtin_shufflevector((vi32)even, (vi32)odd, 1, 5, 3, 7);
+}
+
+// Exchanges the middle two of every four 32-bit lanes.
+INLINE vu64 v_swap_middle(vu64 x) {
+  return (vu64)__builtin_shufflevector((vu32)x, (vu32)x, 0, 2, 1, 3);
+}
+
+#include "simd/plain.h"
+
+#endif

@@ -1,0 +1,56 @@
+// Vectors of VECTOR_BYTES bytes, and what the compiler does well with them on any processor.
+//
+// A tier's header defines VECTOR_BYTES, includes this one, and adds the rest: portable.h gives each
+// function's contract.
+#ifndef WEFT_KERNELS_SIMD_VECTOR_H
+#define WEFT_KERNELS_SIMD_VECTOR_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the host kernels are little-endian");
+
+// For functions whose constant arguments must shape the code.
+#define INLINE static inline __attribute__((always_inline))
+// Before a short loop over registers.
+#define UNROLLED _Pragma("GCC unroll 16")
+
+typedef uint8_t vu8 __attribute__((vector_size(VECTOR_BYTES)));
+typedef int8_t vi8 __attribute__((vector_size(VECTOR_BYTES)));
+typedef int16_t vi16 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t vi32 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t vu64 __attribute__((vector_size(VECTOR_BYTES)));
+
+// 32-bit lanes in a vector. Four such vectors, a quad, narrow to one vector of bytes.
+enum { LANES = VECTOR_BYTES / 4 };
+
+INLINE vu8 v_load(const void *from) {
+  vu8 v;
+  memcpy(&v, from, sizeof v);
+  return v;
+}
+
+INLINE void v_store(void *to, vu8 v) { memcpy(to, &v, sizeof v); }
+
+INLINE vu8 v_bytes(uint8_t value) { return (vu8){0} + value; }
+
+// The four bytes at `from` in every lane.
+INLINE vu8 v_broadcast(const void *from) {
+  uint32_t word;
+  memcpy(&word, from, sizeof word);
+  return (vu8)((vu32){0} + word);
+}
+
+INLINE uint64_t load_u64(const void *from) {
+  uint64_t word;
+  memcpy(&word, from, sizeof word);
+  return word;
+}
+
+INLINE void store_u64(void *to, uint64_t word) { memcpy(to, &word, sizeof word); }
+
+INLINE size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
+
+#endif

@@ -1,0 +1,1 @@
+weft_add_test(kernels_test SOURCES codec_test.cpp conv_test.cpp LIBRARIES weft_host)

@@ -1,0 +1,96 @@
+// Running a test on every tier, with buffers that fault when overrun.
+#ifndef WEFT_TESTS_KERNELS_TIERS_H
+#define WEFT_TESTS_KERNELS_TIERS_H
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <list>
+
+#include "support/network.h"
+#include "weft/host.h"
+
+namespace weft_test {
+
+class TierTest : public ::testing::TestWithParam<const char *> {
+ protected:
+  void SetUp() override {
+    if (weft_host_select(GetParam(), Error()) != WEFT_OK) {
+      GTEST_SKIP() << Error()->message;
+    }
+  }
+};
+
+#define TEST_ON_EVERY_TIER(suite)                                                        \
+  using suite = TierTest;                                                                \
+  INSTANTIATE_TEST_SUITE_P(Host, suite, ::testing::Values("portable", "avx2", "avx512"), \
+                           [](const auto &tier) { return tier.param; })
+
+// A copy of some bytes that ends, or else starts, at an inaccessible page.
+class Guarded {
+ public:
+  Guarded(const Bytes &bytes, bool at_end) : size_(bytes.size()) {
+    const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+    const size_t room = (size_ / page + 1) * page;
+    mapped_ = room + 2 * page;
+    mapping_ = static_cast<uint8_t *>(
+        mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    if (mapping_ == MAP_FAILED || mprotect(mapping_ + page, room, PROT_READ | PROT_WRITE) != 0) {
+      throw std::runtime_error("cannot map guard pages");
+    }
+    data_ = mapping_ + page + (at_end ? room - size_ : 0);
+    std::copy(bytes.begin(), bytes.end(), data_);
+  }
+  Guarded(const Guarded &) = delete;
+  Guarded &operator=(const Guarded &) = delete;
+  ~Guarded() { munmap(mapping_, mapped_); }
+
+  uint8_t *data() const { return data_; }
+  int8_t *deltas() const { return reinterpret_cast<int8_t *>(data_); }
+  Bytes bytes() const { return {data_, data_ + size_}; }
+
+ private:
+  size_t size_, mapped_;
+  uint8_t *mapping_, *data_;
+};
+
+inline Engine HostEngine(const weft_graph &graph, const weft_image &image) {
+  weft_engine *engine = nullptr;
+  Must(weft_host_create(&graph, &image, &engine, Error()));
+  return Engine(engine);
+}
+
+// Runs a graph on both engines, from the same random bytes in every tensor.
+inline void ExpectGoldenOutput(const weft_graph &graph, weft_random *random) {
+  const Image image = Compress(graph);
+  const bool at_end = weft_random_percent(random, 75);
+  std::vector<Bytes> expected(graph.tensor_count);
+  std::list<Guarded> actual;
+  std::vector<void *> golden_tensors, host_tensors;
+  for (size_t i = 0; i < graph.tensor_count; i++) {
+    expected[i].resize(weft_tensor_bytes(&graph.tensors[i]));
+    weft_random_fill(random, expected[i].data(), expected[i].size());
+    golden_tensors.push_back(expected[i].data());
+    host_tensors.push_back(actual.emplace_back(expected[i], at_end).data());
+  }
+  Must(weft_walk(&graph, GoldenEngine(graph, image).get(), golden_tensors.data(), Error()));
+  Must(weft_walk(&graph, HostEngine(graph, image).get(), host_tensors.data(), Error()));
+  size_t tensor = 0;
+  for (const Guarded &buffer : actual) {
+    ASSERT_EQ(buffer.bytes(), expected[tensor++]);
+  }
+}
+
+// Calls `test` with each of `count` seeds, and stops at the first that fails.
+template <typename Test>
+void ForSeeds(uint64_t count, Test test) {
+  for (uint64_t seed = 0; seed < count && !::testing::Test::HasFailure(); seed++) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    weft_random random = {seed};
+    test(&random);
+  }
+}
+
+}  // namespace weft_test
+
+#endif
