@@ -1,6 +1,13 @@
+find_package(PkgConfig REQUIRED)
+find_package(ZLIB REQUIRED GLOBAL)
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
+
 add_library(weft_formats STATIC
+  container.c
   file.c
+  load.c
   npy.c
+  npz_write.c
   tflite/access.cpp
   tflite/constants.c
   tflite/import.c
@@ -10,7 +17,7 @@ add_library(weft_formats STATIC
   tflite/weights.c)
 target_include_directories(weft_formats PRIVATE ${PROJECT_SOURCE_DIR}/cmodel)
 target_compile_definitions(weft_formats PRIVATE _GNU_SOURCE)
-target_link_libraries(weft_formats PUBLIC weft_core)
+target_link_libraries(weft_formats PUBLIC weft_core PRIVATE PkgConfig::LIBZIP ZLIB::ZLIB)
 weft_strict(weft_formats)
 
 find_package(FlatBuffers REQUIRED)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,6 +54,35 @@ void weft_file_unmap(weft_file *file) {
   *file = (weft_file){0};
 }
 
+// The temporary files that exist, where a signal handler can find them.
+enum { TRACKED_TEMPORARIES = 128 };
+static _Atomic(char *) temporaries[TRACKED_TEMPORARIES];
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the slots hold them
+static void replace_tracked(char *old_name, char *new_name) {
+  for (size_t i = 0; i < TRACKED_TEMPORARIES; i++) {
+    char *expected = old_name;
+    if (atomic_compare_exchange_strong(&temporaries[i], &expected, new_name)) {
+      return;
+    }
+  }
+}
+
+static void forget_temporary(weft_output *output) {
+  replace_tracked(output->temporary, NULL);
+  free(output->temporary);
+  output->temporary = NULL;
+}
+
+void weft_output_abandon_all(void) {
+  for (size_t i = 0; i < TRACKED_TEMPORARIES; i++) {
+    const char *name = atomic_load(&temporaries[i]);
+    if (name != NULL) {
+      unlink(name);
+    }
+  }
+}
+
 // Creates "PATH.PID.N.tmp". Unlike mkstemp, fopen gives the permissions that the umask asks for.
 static FILE *open_temporary(weft_output *output) {
   for (int attempt = 0; attempt < 100; attempt++) {
@@ -63,6 +93,7 @@ static FILE *open_temporary(weft_output *output) {
     FILE *stream = fopen(name, "wbxe");
     if (stream != NULL) {
       output->temporary = name;
+      replace_tracked(NULL, name);
       return stream;
     }
     free(name);
@@ -100,8 +131,7 @@ weft_status weft_output_commit(weft_output *output, weft_error *error) {
   }
   const weft_status status = written ? WEFT_OK : system_failure("write", output->path, error);
   if (written) {
-    free(output->temporary);
-    output->temporary = NULL;
+    forget_temporary(output);
   }
   weft_output_discard(output);
   return status;
@@ -113,8 +143,19 @@ void weft_output_discard(weft_output *output) {
   }
   if (output->temporary != NULL) {
     unlink(output->temporary);
+    forget_temporary(output);
   }
-  free(output->temporary);
   free(output->path);
   *output = (weft_output){0};
+}
+
+weft_status weft_refuse_overwrite(const char *output, const char *input, weft_error *error) {
+  struct stat written;
+  struct stat read;
+  if (stat(output, &written) == 0 && stat(input, &read) == 0 && written.st_dev == read.st_dev &&
+      written.st_ino == read.st_ino) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "writing %s would overwrite the input %s", output,
+                     input);
+  }
+  return WEFT_OK;
 }

@@ -5,6 +5,13 @@
 // The tensor must fit a descriptor at any subset size.
 enum { LARGEST_SUBSET = 16 };
 
+size_t weft_shape_filters(const weft_shape *shape, bool depthwise) {
+  if (shape->rank < (depthwise ? 1 : 2)) {
+    return 1;
+  }
+  return (size_t)shape->dims[depthwise ? shape->rank - 1 : 0];
+}
+
 weft_status weft_weights_init(weft_weights *weights, const char *name, weft_dtype type,
                               const weft_shape *shape, bool depthwise, weft_error *error) {
   *weights = (weft_weights){.type = type, .shape = *shape, .depthwise = depthwise};
@@ -13,21 +20,15 @@ weft_status weft_weights_init(weft_weights *weights, const char *name, weft_dtyp
     return WEFT_FAIL(error, WEFT_ERR_FORMAT, "weight tensor '%s' is empty (%s)", name,
                      weft_shape_format(shape).text);
   }
-  weights->rows = 1;
-  if (shape->rank >= 2) {
-    weights->rows =
-        depthwise ? count / (size_t)shape->dims[shape->rank - 1] : (size_t)shape->dims[0];
-  }
-  if (count <= WEFT_MAX_POSITIONS) {
-    weights->columns = count / weights->rows;
-  }
+  const size_t filters = weft_shape_filters(shape, depthwise);
+  weights->rows = depthwise ? count / filters : filters;
+  weights->columns = depthwise ? filters : count / filters;
   if (count > WEFT_MAX_POSITIONS ||
       weft_positions(weights, (weft_layout){LARGEST_SUBSET, 1}) > WEFT_MAX_POSITIONS) {
     return WEFT_FAIL(error, WEFT_ERR_LIMIT,
                      "weight tensor '%s' (%s) is past the limit of %u weights, padding included",
                      name, weft_shape_format(shape).text, WEFT_MAX_POSITIONS);
   }
-  const size_t filters = weft_weights_filters(weights);
   weights->name = weft_duplicate_text(name);
   weights->values = weft_allocate(count, 1);
   weights->scales = weft_allocate(filters, sizeof *weights->scales);

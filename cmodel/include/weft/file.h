@@ -32,6 +32,13 @@ weft_status weft_output_commit(weft_output *output, weft_error *error);
 // Leaves the destination as it was. Accepts a zeroed or committed output.
 void weft_output_discard(weft_output *output);
 
+// Removes the temporary file of every open output. For the handler of a signal that ends the
+// process.
+void weft_output_abandon_all(void);
+
+// Fails if `output` and `input` are the same file.
+weft_status weft_refuse_overwrite(const char *output, const char *input, weft_error *error);
+
 WEFT_END_DECLS
 
 #endif

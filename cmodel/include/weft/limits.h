@@ -14,6 +14,9 @@
 // Bytes in one memory image: addresses have 32 bits.
 #define WEFT_MAX_IMAGE_BYTES UINT32_MAX
 
+// Bytes that the tensors of one .weft file take once restored, and the rows of one output.
+#define WEFT_MAX_UNPACKED_BYTES (UINT64_C(1) << 34)
+
 // Bytes in one activation tensor, and in all of a graph's together.
 #define WEFT_MAX_TENSOR_BYTES (UINT64_C(1) << 30)
 #define WEFT_MAX_ACTIVATION_BYTES (UINT64_C(1) << 32)

@@ -19,8 +19,11 @@ typedef struct {
   int32_t *zero_points;  // one per filter
 } weft_weights;
 
-// Allocates zeroed values, zero points of 0 and scales of 1, and copies the name. A shape of rank
-// below 2 is one filter. Fails on an empty tensor and past WEFT_MAX_POSITIONS.
+// A shape of rank below 2 is one filter, unless it is depthwise.
+size_t weft_shape_filters(const weft_shape *shape, bool depthwise);
+
+// Allocates zeroed values, zero points of 0 and scales of 1, and copies the name. Fails on an empty
+// tensor and past WEFT_MAX_POSITIONS.
 weft_status weft_weights_init(weft_weights *weights, const char *name, weft_dtype type,
                               const weft_shape *shape, bool depthwise, weft_error *error);
 void weft_weights_free(weft_weights *weights);

@@ -1,0 +1,21 @@
+// Opening users' files by path, whatever their kind. Messages start with the path.
+#ifndef WEFT_LOAD_H
+#define WEFT_LOAD_H
+
+#include "weft/graph.h"
+#include "weft/npy.h"
+
+WEFT_BEGIN_DECLS
+
+// A network that can run. Fills an empty `graph`, and leaves it empty on failure.
+weft_status weft_load_network(const char *path, weft_graph *graph, weft_error *error);
+
+// The weight tensors alone, of a model or of a lone int8 or uint8 .npy tensor. That tensor has an
+// empty name and a scale of 1; its zero point is 0 if it is int8, and otherwise its commonest value.
+weft_status weft_load_weights(const char *path, weft_graph *graph, weft_error *error);
+
+weft_status weft_load_array(const char *path, weft_array *array, weft_error *error);
+
+WEFT_END_DECLS
+
+#endif
