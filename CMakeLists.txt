@@ -10,6 +10,7 @@ option(WEFT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer
 include(cmake/flags.cmake)
 
 add_subdirectory(cmodel)
+add_subdirectory(cli)
 
 if(WEFT_TESTS)
   enable_testing()

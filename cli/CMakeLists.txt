@@ -1,0 +1,21 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+
+add_executable(weft
+  common_options.c
+  main.c
+  options.c
+  pack.c
+  print.c
+  run.c
+  run_data.c
+  run_report.c)
+target_compile_definitions(weft PRIVATE _GNU_SOURCE)
+target_link_libraries(weft PRIVATE weft_formats weft_host weft_run PkgConfig::JANSSON)
+set_target_properties(weft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+weft_strict(weft)
+
+if(TARGET weft_rtl)
+  target_compile_definitions(weft PRIVATE WEFT_WITH_RTL)
+  target_link_libraries(weft PRIVATE weft_rtl)
+endif()

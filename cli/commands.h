@@ -1,0 +1,11 @@
+// The subcommands.
+#ifndef WEFT_CLI_COMMANDS_H
+#define WEFT_CLI_COMMANDS_H
+
+#include "options.h"
+
+extern const cli_command cli_run_command;
+extern const cli_command cli_pack_command;
+extern const cli_command cli_unpack_command;
+
+#endif

@@ -1,0 +1,97 @@
+#include "run_data.h"
+
+#include "weft/load.h"
+
+static weft_status about(const char *path, weft_status status, weft_error *error) {
+  if (status != WEFT_OK) {
+    weft_error_prefix(error, "%s", path);
+  }
+  return status;
+}
+
+static weft_status load_inputs(run_data *data, const weft_graph *graph, weft_error *error) {
+  if (data->input_paths.count != graph->input_count) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
+                     "the model has %zu inputs: give --input once for each, not %zu times",
+                     graph->input_count, data->input_paths.count);
+  }
+  for (size_t i = 0; i < graph->input_count; i++) {
+    const char *path = data->input_paths.items[i];
+    size_t rows = 0;
+    WEFT_TRY(weft_load_array(path, &data->inputs[i], error));
+    WEFT_TRY(about(
+        path, weft_count_rows(&graph->tensors[graph->inputs[i]], &data->inputs[i], &rows, error),
+        error));
+    if (i > 0 && rows != data->rows) {
+      return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "%s has %zu rows, and %s has %zu", path, rows,
+                       data->input_paths.items[0], data->rows);
+    }
+    data->rows = rows;
+  }
+  return WEFT_OK;
+}
+
+static weft_status load_labels(run_data *data, const weft_graph *graph, weft_error *error) {
+  if (data->input_paths.count == 0) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "--labels needs the --input that they label");
+  }
+  WEFT_TRY(weft_load_array(data->labels_path, &data->labels, error));
+  return about(
+      data->labels_path,
+      weft_check_labels(&graph->tensors[graph->outputs[0]], data->rows, &data->labels, error),
+      error);
+}
+
+weft_status run_data_protect(const run_data *data, const char *model_path, const char *path,
+                             weft_error *error) {
+  for (size_t i = 0; i < data->input_paths.count; i++) {
+    WEFT_TRY(weft_refuse_overwrite(path, data->input_paths.items[i], error));
+  }
+  if (data->labels_path != NULL) {
+    WEFT_TRY(weft_refuse_overwrite(path, data->labels_path, error));
+  }
+  return weft_refuse_overwrite(path, model_path, error);
+}
+
+weft_status run_data_open(run_data *data, const char *model_path, const weft_graph *graph,
+                          weft_error *error) {
+  data->rows = data->row_limit > 0 ? data->row_limit : 1;
+  if (data->input_paths.count > 0) {
+    WEFT_TRY(load_inputs(data, graph, error));
+  }
+  if (data->labels_path != NULL) {
+    WEFT_TRY(load_labels(data, graph, error));
+  }
+  if (data->row_limit > 0 && data->row_limit < data->rows) {
+    data->rows = data->row_limit;
+  }
+  if (data->output_paths.count > 0 && data->output_paths.count != graph->output_count) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
+                     "the model has %zu outputs: give --output once for each, not %zu times",
+                     graph->output_count, data->output_paths.count);
+  }
+  for (size_t o = 0; o < data->output_paths.count; o++) {
+    WEFT_TRY(run_data_protect(data, model_path, data->output_paths.items[o], error));
+    WEFT_TRY(weft_output_open(data->output_paths.items[o], &data->files[o], error));
+  }
+  return WEFT_OK;
+}
+
+weft_status run_data_write(run_data *data, const weft_array *outputs, weft_error *error) {
+  for (size_t o = 0; o < data->output_paths.count; o++) {
+    WEFT_TRY(about(data->output_paths.items[o],
+                   weft_npy_write(data->files[o].stream, &outputs[o], error), error));
+  }
+  for (size_t o = 0; o < data->output_paths.count; o++) {
+    WEFT_TRY(weft_output_commit(&data->files[o], error));
+  }
+  return WEFT_OK;
+}
+
+void run_data_close(run_data *data) {
+  for (size_t i = 0; i < CLI_MAX_TEXTS; i++) {
+    weft_array_free(&data->inputs[i]);
+    weft_output_discard(&data->files[i]);
+  }
+  weft_array_free(&data->labels);
+}

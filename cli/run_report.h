@@ -1,0 +1,31 @@
+// What weft run found, as a table or as JSON.
+#ifndef WEFT_CLI_RUN_REPORT_H
+#define WEFT_CLI_RUN_REPORT_H
+
+#include "weft/rtl.h"
+#include "weft/run.h"
+#include "weft/sparsity.h"
+
+typedef struct {
+  const char *model, *engine;
+  bool on_rtl;  // whether the costs were counted in RTL or computed
+  const weft_graph *graph;
+  const weft_image *image;
+  const weft_codec *codec;
+  const weft_pruning *pruning;
+  const weft_rtl_options *platform;
+  const weft_layer_cost *costs;  // per layer
+  const double *host_seconds;    // per layer, or NULL
+
+  bool seeded;
+  size_t rows;
+  uint64_t mismatches;
+  const char *failure;         // the first mismatch, or NULL
+  const weft_drift *drift;     // NULL unless pruned
+  double top1, unpruned_top1;  // NAN without labels
+} run_report;
+
+void print_run_table(const run_report *report);
+weft_status print_run_json(const run_report *report, weft_error *error);
+
+#endif
