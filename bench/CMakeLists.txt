@@ -10,3 +10,9 @@ function(weft_add_bench name)
   target_link_libraries(${name} PRIVATE weft_timing ${ARG_LIBRARIES})
   weft_strict(${name})
 endfunction()
+
+# Loaded by host.py, which brings the peers that only Python has.
+find_library(ZSTD_LIBRARY zstd REQUIRED)
+add_library(weft_host_bench MODULE codecs.c networks.c)
+target_link_libraries(weft_host_bench PRIVATE weft_timing weft_host weft_formats ${ZSTD_LIBRARY})
+weft_strict(weft_host_bench)

@@ -1,0 +1,42 @@
+// What host.py calls.
+#ifndef WEFT_BENCH_HOST_H
+#define WEFT_BENCH_HOST_H
+
+#include "weft/host.h"
+
+// A graph on the host engine.
+typedef struct {
+  weft_graph graph;
+  weft_image image;
+  weft_engine *engine;
+  void **tensors;
+} bench_network;
+
+// Both return NULL on failure. A layer is that of weft_square_conv().
+bench_network *bench_open_model(const void *tflite, size_t size, weft_error *error);
+bench_network *bench_open_layer(int32_t size, int32_t in_channels, int32_t out_channels,
+                                int32_t kernel, int32_t stride, bool depthwise, weft_error *error);
+void bench_close(bench_network *network);
+
+// The first input or output, and its size.
+void *bench_input(const bench_network *network, size_t *bytes);
+void *bench_output(const bench_network *network, size_t *bytes);
+void bench_infer(bench_network *network);
+
+// Prints each layer's best time when it runs alone, with warm caches.
+void bench_print_layers(bench_network *network, double budget);
+
+// Arm's C functions, from Vela's extension module.
+typedef struct {
+  int (*encode)(int16_t *weights, int count, uint8_t **stream, int verbose);
+  int (*decode)(uint8_t *stream, int bytes, int16_t **weights, int verbose);
+} bench_arm_codec;
+
+enum { WEFT_DECODE, ZSTD_DECODE, ARM_DECODE, COPY, WEFT_ENCODE, ARM_ENCODE, CODEC_JOBS };
+
+// Weights a second for each job over all the network's weight tensors, each coded alone. False if
+// the scheme is unknown, memory runs out or a codec does not restore the weights.
+bool bench_race_codecs(const bench_network *network, const char *scheme, uint32_t subset_size,
+                       const bench_arm_codec *arm, double budget, double rates[CODEC_JOBS]);
+
+#endif
