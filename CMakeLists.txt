@@ -10,6 +10,9 @@ option(WEFT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer
 include(cmake/flags.cmake)
 
 add_subdirectory(cmodel)
+if(WEFT_RTL)
+  add_subdirectory(sim)
+endif()
 add_subdirectory(cli)
 
 if(WEFT_TESTS)

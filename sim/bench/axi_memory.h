@@ -1,4 +1,11 @@
 // A memory behind one AXI4 port, with latency, limited bandwidth, random stalls and errors.
+//
+// Timing, without stalls. It accepts an address a cycle on AR and on AW, up to 256 of each, and
+// answers in order. A read accepted in cycle t offers its first beat in cycle t + latency at the
+// earliest; a write whose address and last beat are in by cycle t responds in t + latency.
+// Bandwidth is one credit: each cycle adds bytes_per_cycle, up to a balance of bytes_per_cycle;
+// each beat, read or written, costs a whole bus word; R and W may each move a beat while it is
+// positive.
 #ifndef WEFT_SIM_AXI_MEMORY_H
 #define WEFT_SIM_AXI_MEMORY_H
 
@@ -44,7 +51,7 @@ typedef struct {
   size_t size;
   uint32_t base;  // the address of bytes[0]
   uint32_t bus_bytes;
-  weft_memory_timing timing;  // the latency also runs from a write's last data to its response
+  weft_memory_timing timing;  // a latency of 0 counts as 1
   uint32_t stall_percent;     // chance that a channel stalls in a cycle
   bool reorder;               // interleave the read data of different IDs at random
   uint64_t seed;

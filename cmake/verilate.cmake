@@ -1,0 +1,58 @@
+# Builds Verilated designs. Unlike Verilator's own verilate(), it runs at build time, compiles the
+# runtime once for all designs, and compiles each design as two files, which is several times faster.
+find_package(verilator 5.006 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
+set(runtime ${VERILATOR_ROOT}/include)
+add_library(weft_verilator STATIC
+  ${runtime}/verilated.cpp ${runtime}/verilated_fst_c.cpp ${runtime}/verilated_threads.cpp
+  ${PROJECT_SOURCE_DIR}/sim/bench/simulation.cpp)
+target_include_directories(weft_verilator SYSTEM PUBLIC ${runtime} ${runtime}/vltstd)
+target_compile_definitions(weft_verilator PUBLIC VM_TRACE=1 VM_TRACE_FST=1 VL_TIME_CONTEXT)
+target_compile_options(weft_verilator PRIVATE
+  -O1 -fno-sanitize=all "SHELL:-include ${PROJECT_SOURCE_DIR}/sim/bench/verilator_hooks.h")
+target_link_libraries(weft_verilator PUBLIC weft_bench Threads::Threads ZLIB::ZLIB)
+
+# weft_verilate(target TOP module [CONFIG small|base|wide] [PARAMETERS Name=value...]
+#               [OPTIONS verilator-options...] [QUICK] SOURCES files...)
+# makes a static library with the class V<target>, declared in "V<target>.h". QUICK is for designs
+# that run briefly: it saves compile time and costs speed.
+function(weft_verilate target)
+  cmake_parse_arguments(ARG "QUICK" "TOP;CONFIG" "PARAMETERS;OPTIONS;SOURCES" ${ARGN})
+  if(ARG_CONFIG)
+    file(STRINGS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../rtl/configurations.txt row
+         REGEX "^${ARG_CONFIG} ")
+    if(NOT row)
+      message(FATAL_ERROR "rtl/configurations.txt has no configuration ${ARG_CONFIG}")
+    endif()
+    string(REGEX MATCHALL "[A-Za-z]+=[0-9]+" named "${row}")
+    list(PREPEND ARG_PARAMETERS ${named})
+  endif()
+  list(TRANSFORM ARG_PARAMETERS PREPEND -G)
+  list(TRANSFORM ARG_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/]")
+
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/verilated/${target})
+  add_custom_command(
+    OUTPUT ${folder}/V${target}.h ${folder}/fast.cpp ${folder}/slow.cpp
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+    COMMAND ${CMAKE_COMMAND} -E env VERILATOR_ROOT=${VERILATOR_ROOT} ${VERILATOR_BIN}
+            --cc -O3 --assert --trace-fst --x-assign fast --x-initial unique --no-decoration
+            --prefix V${target} --top-module ${ARG_TOP} --Mdir ${folder}
+            ${ARG_PARAMETERS} ${ARG_OPTIONS} ${ARG_SOURCES}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder}
+            -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/verilate_unity.cmake
+    DEPENDS ${ARG_SOURCES}
+    COMMENT "Verilating ${target}"
+    VERBATIM)
+
+  add_library(${target} STATIC ${folder}/fast.cpp ${folder}/slow.cpp)
+  target_include_directories(${target} SYSTEM PUBLIC ${folder})
+  target_link_libraries(${target} PUBLIC weft_verilator)
+  # Generated code is not ours to sanitise or debug, and either makes its build several times longer.
+  set(flags -w -g0 -fno-sanitize=all -fno-semantic-interposition)
+  set_property(SOURCE ${folder}/slow.cpp PROPERTY COMPILE_OPTIONS ${flags} -O0)
+  set_property(SOURCE ${folder}/fast.cpp PROPERTY COMPILE_OPTIONS
+               ${flags} $<IF:$<BOOL:${ARG_QUICK}>,-O0,-O2>)
+endfunction()

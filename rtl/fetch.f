@@ -1,0 +1,17 @@
+weft_pkg.sv
+common/weft_ram.sv
+common/weft_fifo.sv
+common/weft_ram_fifo.sv
+fetch/weft_fetch_pkg.sv
+fetch/weft_descriptor_loader.sv
+fetch/weft_descriptor_parser.sv
+fetch/weft_burst_splitter.sv
+fetch/weft_word_buffer.sv
+fetch/weft_region_channel.sv
+fetch/weft_bit_reader.sv
+fetch/weft_subset_unpacker.sv
+fetch/weft_header_body_decoder.sv
+fetch/weft_decoder.sv
+fetch/weft_fetch_core.sv
+fetch/weft_fetch_registers.sv
+fetch/weft_fetch.sv

@@ -1,0 +1,130 @@
+// Reads a channel's regions as strings of bits, and finds out whether each has the right length.
+//
+// A take consumes take_bits_i bits. From the next cycle until the next take, window_o starts with
+// them, and after a region's last take status_o is the region's. A region that is too short gives
+// junk; one that is too long is dropped before its last take is granted. Either way the next starts
+// in step.
+module weft_bit_reader
+  import weft_pkg::*;
+  import weft_fetch_pkg::*;
+#(
+  parameter  int unsigned WordBits   = 256,
+  parameter  int unsigned WindowBits = 256,  // the most that one take consumes
+  parameter  int unsigned Granule    = 8,    // every take starts at a multiple of this; at most 8
+  localparam int unsigned Slots      = slots_for(WindowBits, WordBits),
+  localparam int unsigned LevelBits  = $clog2(Slots) + 1,
+  localparam int unsigned TakeBits   = $clog2(WindowBits + 1)
+) (
+  input  logic                      clk_i,
+  input  logic                      rst_ni,
+
+  input  logic                      extent_valid_i,
+  output logic                      extent_ready_o,
+  input  extent_t                   extent_i,
+  input  logic [Slots*WordBits-1:0] words_i,
+  input  logic [Slots-1:0]          failed_i,
+  input  logic [LevelBits-1:0]      level_i,
+  output logic [LevelBits-1:0]      pop_o,
+
+  input  logic                      take_valid_i,
+  output logic                      take_ready_o,
+  input  logic [TakeBits-1:0]       take_bits_i,
+  input  logic                      take_last_i,
+  output logic [WindowBits-1:0]     window_o,
+  output stream_status_e            status_o
+);
+  localparam int unsigned OffsetBits = $clog2(WordBits);
+  localparam int unsigned SlotBits = $clog2(Slots);
+  localparam int unsigned ReachBits = OffsetBits + LevelBits;
+  localparam int unsigned GranuleBits = $clog2(Granule);
+
+  logic open_q;
+  logic [SlotBits-1:0] slot_q;      // of the current word
+  logic [OffsetBits-1:0] offset_q;  // of the next bit in it
+  logic signed [30:0] last_byte_q;  // of the region, from the current word; negative past its end
+  stream_status_e fault_q, fault_d;
+  logic bus_error_q, bus_error_d;
+
+  // How far the take reaches from the start of the current word.
+  logic [ReachBits-1:0] reach;
+  logic signed [ReachBits-1:0] last_bit;
+  logic signed [30:0] last_byte;
+  logic [LevelBits-1:0] words_touched, words_finished;
+  assign reach          = ReachBits'(offset_q) + ReachBits'(take_bits_i);
+  assign last_bit       = reach - 1'b1;
+  assign last_byte      = 31'(last_bit) >>> 3;
+  assign words_touched  = last_bit[OffsetBits+:LevelBits] + 1'b1;
+  assign words_finished = reach[OffsetBits+:LevelBits];
+
+  always_comb begin
+    if (fault_q != StreamOk) fault_d = fault_q;
+    else if (last_byte > last_byte_q) fault_d = StreamTruncated;
+    else if (take_last_i && last_byte != last_byte_q) fault_d = StreamTrailing;
+    else fault_d = StreamOk;
+  end
+
+  logic asked, faulty, draining, take, close;
+  assign asked          = open_q && take_valid_i;
+  assign faulty         = fault_d != StreamOk;
+  assign draining       = faulty && take_last_i && last_byte_q >= 0;
+  assign take_ready_o   = open_q && (faulty ? !draining : level_i >= words_touched);
+  assign take           = take_valid_i && take_ready_o;
+  assign close          = take && take_last_i;
+  assign extent_ready_o = !open_q || close;
+
+  always_comb begin
+    if (asked && draining) pop_o = LevelBits'(level_i != '0);
+    else if (take && !faulty) pop_o = take_last_i ? words_touched : words_finished;
+    else pop_o = '0;
+  end
+
+  // Every word of a region is popped, so that is where its bus errors are seen.
+  logic [Slots-1:0] failed_in_order;
+  assign failed_in_order = Slots'({failed_i, failed_i} >> slot_q);
+  assign bus_error_d     = bus_error_q || (failed_in_order & ~({Slots{1'b1}} << pop_o)) != '0;
+
+  always_ff @(posedge clk_i) begin
+    if (extent_ready_o) begin
+      open_q      <= extent_valid_i;
+      offset_q    <= OffsetBits'(extent_i.first_bit);
+      last_byte_q <= extent_i.last_byte;
+      fault_q     <= StreamOk;
+      bus_error_q <= 1'b0;
+    end else if (asked) begin
+      if (take) offset_q <= reach[OffsetBits-1:0];
+      last_byte_q <= last_byte_q - 31'(pop_o) * 31'(WordBits / 8);
+      fault_q     <= fault_d;
+      bus_error_q <= bus_error_d;
+    end
+    slot_q <= slot_q + SlotBits'(pop_o);
+    if (!rst_ni) begin
+      open_q <= 1'b0;
+      slot_q <= '0;
+    end
+  end
+
+  // The slots form a ring, so a window may run from the last into the first.
+  function automatic logic [WindowBits-1:0] window_at(
+      logic [SlotBits+OffsetBits-GranuleBits-1:0] granules);
+    logic [WindowBits+Slots*WordBits-1:0] unrolled;
+    unrolled = {words_i[WindowBits-1:0], words_i};
+    return unrolled[granules*Granule+:WindowBits];
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    if (take) begin
+      window_o <= window_at({slot_q, offset_q[OffsetBits-1:GranuleBits]});
+      status_o <= bus_error_d ? StreamBusError : fault_d;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && asked) begin
+      TakeFitsWindow : assert (32'(take_bits_i) <= WindowBits);
+      TakeStartsOnGranule : assert (32'(offset_q) % Granule == 0);
+    end
+  end
+
+  logic unused_first_bit;  // on buses narrower than the widest
+  assign unused_first_bit = ^extent_i.first_bit;
+endmodule

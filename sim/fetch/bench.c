@@ -1,0 +1,299 @@
+#include "fetch/bench.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "fetch/registers.h"
+#include "weft/random.h"
+
+// Cycles without a transfer that count as a hang, beyond those that the memory may take.
+#define PATIENCE 10000
+
+// What the pins have shown in the current run.
+typedef struct {
+  uint64_t start, first_beat, last_beat;  // cycles
+  uint64_t beats, bytes, expected_bytes, output_stalls;
+} run_tally;
+
+struct weft_fetch_bench {
+  const weft_fetch_design *design;
+  void *instance;
+  weft_fetch_options options;
+  weft_hardware hardware;
+  weft_axi_memory *memory;
+  weft_scoreboard *scoreboard;
+  weft_random random;
+  weft_fetch_inputs inputs;
+  weft_fetch_outputs outputs;
+  uint64_t cycle, last_progress, patience;
+  run_tally run;
+};
+
+static bool holding(const weft_fetch_bench *bench, uint32_t cycles) {
+  return bench->cycle < bench->run.start + cycles;
+}
+
+static weft_status take_beat(weft_fetch_bench *bench, weft_error *error) {
+  run_tally *run = &bench->run;
+  if (run->beats++ == 0) {
+    run->first_beat = bench->cycle;
+  }
+  run->last_beat = bench->last_progress = bench->cycle;
+  return weft_scoreboard_check(bench->scoreboard, &bench->outputs.beat, bench->cycle, error);
+}
+
+static weft_status run_cycle(weft_fetch_bench *bench, weft_error *error) {
+  const int32_t pressure = (int32_t)bench->options.back_pressure_percent;
+  bench->inputs.tready = bench->scoreboard != NULL && !holding(bench, bench->options.hold_output) &&
+                         (pressure == 0 || !weft_random_percent(&bench->random, pressure));
+  bench->design->settle(bench->instance, &bench->inputs, &bench->outputs);
+
+  if (bench->outputs.tvalid && bench->inputs.tready) {
+    WEFT_TRY(take_beat(bench, error));
+  }
+  bench->run.output_stalls += bench->outputs.tvalid && !bench->inputs.tready;
+  if (bench->inputs.axi->rvalid && bench->outputs.axi.rready) {
+    bench->run.bytes += bench->hardware.bus_bytes;
+    // Reading for ever is no progress.
+    if (bench->run.bytes <= bench->run.expected_bytes) {
+      bench->last_progress = bench->cycle;
+    }
+  }
+  if (bench->memory != NULL) {
+    weft_axi_memory_step(bench->memory, &bench->outputs.axi);
+  }
+  if (++bench->cycle - bench->last_progress > bench->patience) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "the design hangs: no progress since cycle %" PRIu64,
+                     bench->last_progress);
+  }
+  return bench->design->edge(bench->instance, error);
+}
+
+// Leaves the answer in bench->outputs.
+static weft_status transfer(weft_fetch_bench *bench, bool write, uint8_t address, uint32_t value,
+                            weft_error *error) {
+  weft_fetch_inputs *inputs = &bench->inputs;
+  inputs->psel = true;
+  inputs->pwrite = write;
+  inputs->paddr = address;
+  inputs->pwdata = value;
+  WEFT_TRY(run_cycle(bench, error));
+  inputs->penable = true;
+  do {
+    WEFT_TRY(run_cycle(bench, error));
+  } while (!bench->outputs.pready);
+  inputs->psel = inputs->penable = false;
+  return WEFT_OK;
+}
+
+static weft_status access(weft_fetch_bench *bench, bool write, uint8_t address, uint32_t *value,
+                          weft_error *error) {
+  bench->last_progress = bench->cycle;
+  WEFT_TRY(transfer(bench, write, address, write ? *value : 0, error));
+  if (bench->outputs.pslverr) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "the design refuses a %s of register 0x%02x",
+                     write ? "write" : "read", address);
+  }
+  *value = bench->outputs.prdata;
+  return WEFT_OK;
+}
+
+weft_status weft_fetch_bench_read(weft_fetch_bench *bench, uint8_t address, uint32_t *value,
+                                  weft_error *error) {
+  return access(bench, false, address, value, error);
+}
+
+weft_status weft_fetch_bench_write(weft_fetch_bench *bench, uint8_t address, uint32_t value,
+                                   weft_error *error) {
+  return access(bench, true, address, &value, error);
+}
+
+static weft_status start(weft_fetch_bench *bench, weft_error *error) {
+  static const weft_axi_slave quiet_bus;
+  weft_fetch_options *options = &bench->options;
+  if (options->back_pressure_percent > 99) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "back-pressure of %u%% never takes the output",
+                     options->back_pressure_percent);
+  }
+  bench->inputs.axi = &quiet_bus;
+  bench->patience = PATIENCE;
+  bench->random.state = ~options->memory.seed;
+  WEFT_TRY(bench->design->create(options->memory.seed, options->waves, &bench->instance, error));
+
+  uint32_t config = 0;
+  WEFT_TRY(weft_fetch_bench_read(bench, WEFT_FETCH_CONFIG, &config, error));
+  bench->hardware = (weft_hardware){.lanes = 1U << (config & 15),
+                                    .bus_bytes = 1U << (config >> 4 & 15),
+                                    .subset_size = 1U << (config >> 8 & 15),
+                                    .header_bits = config >> 12 & 15,
+                                    .schemes = config >> 16 & 255};
+  options->memory.bus_bytes = bench->hardware.bus_bytes;
+  WEFT_TRY(weft_axi_memory_create(&options->memory, &bench->memory, error));
+  bench->inputs.axi = weft_axi_memory_outputs(bench->memory);
+  bench->patience += (uint64_t)options->hold_output + options->hold_statuses +
+                     options->memory.timing.latency +
+                     (uint64_t)(bench->hardware.bus_bytes / options->memory.timing.bytes_per_cycle);
+  return weft_scoreboard_create(bench->hardware.lanes, bench->hardware.subset_size,
+                                &bench->scoreboard, error);
+}
+
+weft_status weft_fetch_bench_create(const weft_fetch_design *design,
+                                    const weft_fetch_options *options, weft_fetch_bench **bench,
+                                    weft_error *error) {
+  weft_fetch_bench *self = calloc(1, sizeof *self);
+  if (self == NULL) {
+    return WEFT_OUT_OF_MEMORY(error);
+  }
+  self->design = design;
+  self->options = *options;
+  const weft_status status = start(self, error);
+  if (status != WEFT_OK) {
+    weft_fetch_bench_free(self);
+    return status;
+  }
+  *bench = self;
+  return WEFT_OK;
+}
+
+void weft_fetch_bench_free(weft_fetch_bench *bench) {
+  if (bench != NULL) {
+    bench->design->destroy(bench->instance);
+    weft_axi_memory_free(bench->memory);
+    weft_scoreboard_free(bench->scoreboard);
+    free(bench);
+  }
+}
+
+const weft_hardware *weft_fetch_bench_hardware(const weft_fetch_bench *bench) {
+  return &bench->hardware;
+}
+
+weft_axi_memory *weft_fetch_bench_memory(weft_fetch_bench *bench) { return bench->memory; }
+
+bool weft_fetch_bench_accepts(const weft_fetch_bench *bench, const weft_descriptor *descriptor) {
+  const weft_hardware *hardware = &bench->hardware;
+  return weft_descriptor_legal(descriptor) &&
+         (hardware->schemes & WEFT_SCHEME_BIT(descriptor->scheme)) != 0 &&
+         1U << descriptor->subset_log2 == hardware->subset_size &&
+         (descriptor->scheme != WEFT_SCHEME_HEADER_BODY ||
+          weft_header_bits(descriptor) == hardware->header_bits);
+}
+
+weft_stream_status weft_fetch_bench_predict(const weft_fetch_bench *bench,
+                                            const weft_descriptor *descriptor, int8_t *deltas) {
+  if (!weft_fetch_bench_accepts(bench, descriptor)) {
+    return WEFT_STREAM_BAD_DESCRIPTOR;
+  }
+  for (size_t r = 0; r < descriptor->region_count; r++) {
+    const weft_region *region = &descriptor->regions[r];
+    if (weft_axi_memory_fails(bench->memory, region->address, region->bytes)) {
+      return WEFT_STREAM_BUS_ERROR;
+    }
+  }
+  const weft_axi_memory_options *memory = &bench->options.memory;
+  return weft_decode(descriptor, (weft_memory){memory->bytes, memory->size, memory->base}, deltas);
+}
+
+// Each bus word that holds a byte of a region, once per region.
+static uint64_t bytes_to_read(const weft_fetch_job *job, uint32_t bus_bytes) {
+  uint64_t words = 0;
+  for (size_t r = 0; r < job->descriptor.region_count; r++) {
+    const weft_region *region = &job->descriptor.regions[r];
+    if (region->bytes != 0) {
+      words += (region->address % bus_bytes + region->bytes + bus_bytes - 1) / bus_bytes;
+    }
+  }
+  return job->expected.status == WEFT_STREAM_BAD_DESCRIPTOR ? 0 : words * bus_bytes;
+}
+
+// The driver's place in a run.
+typedef struct {
+  const weft_fetch_job *jobs;
+  size_t count, queued, ended;
+  uint32_t words[WEFT_MAX_DESCRIPTOR_WORDS];
+  size_t word;  // of jobs[queued]
+} driver;
+
+// A full queue refuses the word, and the next call offers it again.
+static weft_status queue_word(weft_fetch_bench *bench, driver *self, weft_error *error) {
+  const weft_descriptor *descriptor = &self->jobs[self->queued].descriptor;
+  if (self->word == 0) {
+    weft_descriptor_pack(descriptor, self->words);
+  }
+  WEFT_TRY(transfer(bench, true, WEFT_FETCH_DESCRIPTOR, self->words[self->word], error));
+  if (!bench->outputs.pslverr && ++self->word == weft_descriptor_words(descriptor)) {
+    self->word = 0;
+    self->queued++;
+  }
+  return WEFT_OK;
+}
+
+static weft_status expect_register(weft_fetch_bench *bench, uint8_t address, const char *name,
+                                   uint64_t expected, weft_error *error) {
+  uint32_t actual = 0;
+  WEFT_TRY(weft_fetch_bench_read(bench, address, &actual, error));
+  if (actual != (uint32_t)expected) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH,
+                     "cycle %" PRIu64 ": register %s: expected 0x%x, actual 0x%x", bench->cycle,
+                     name, (uint32_t)expected, actual);
+  }
+  return WEFT_OK;
+}
+
+static weft_status drive(weft_fetch_bench *bench, driver *self, weft_error *error) {
+  while (self->ended < self->count) {
+    if (bench->outputs.irq && !holding(bench, bench->options.hold_statuses)) {
+      const uint32_t status = WEFT_FETCH_STATUS_VALID | self->jobs[self->ended].expected.status;
+      WEFT_TRY(expect_register(bench, WEFT_FETCH_STATUS, "STATUS", status, error));
+      self->ended++;
+    } else if (self->queued < self->count) {
+      WEFT_TRY(queue_word(bench, self, error));
+    } else {
+      WEFT_TRY(run_cycle(bench, error));
+    }
+  }
+  return WEFT_OK;
+}
+
+static weft_status check_totals(weft_fetch_bench *bench, weft_error *error) {
+  const run_tally run = bench->run;
+  if (weft_scoreboard_pending(bench->scoreboard) != 0) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "a status came before its stream's last beat");
+  }
+  if (run.bytes != run.expected_bytes) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "bytes read: expected %" PRIu64 ", actual %" PRIu64,
+                     run.expected_bytes, run.bytes);
+  }
+  WEFT_TRY(expect_register(bench, WEFT_FETCH_STATE, "STATE", WEFT_FETCH_ROOM, error));
+  WEFT_TRY(expect_register(bench, WEFT_FETCH_BYTES, "BYTES", run.bytes, error));
+  uint32_t input_stalls = 0, output_stalls = 0;
+  WEFT_TRY(weft_fetch_bench_read(bench, WEFT_FETCH_INPUT_STALLS, &input_stalls, error));
+  WEFT_TRY(weft_fetch_bench_read(bench, WEFT_FETCH_OUTPUT_STALLS, &output_stalls, error));
+  // While statuses are held, a last beat can wait without showing on the pins.
+  if (bench->options.hold_statuses == 0) {
+    WEFT_TRY(expect_register(bench, WEFT_FETCH_OUTPUT_STALLS, "OUTPUT_STALLS", run.output_stalls,
+                             error));
+  }
+  return expect_register(bench, WEFT_FETCH_CYCLES, "CYCLES",
+                         run.beats + input_stalls + output_stalls, error);
+}
+
+weft_status weft_fetch_bench_run(weft_fetch_bench *bench, const weft_fetch_job *jobs, size_t count,
+                                 weft_fetch_result *result, weft_error *error) {
+  run_tally *run = &bench->run;
+  *run = (run_tally){.start = bench->cycle, .first_beat = bench->cycle, .last_beat = bench->cycle};
+  for (size_t j = 0; j < count; j++) {
+    WEFT_TRY(weft_scoreboard_expect(bench->scoreboard, &jobs[j].expected, error));
+    run->expected_bytes += bytes_to_read(&jobs[j], bench->hardware.bus_bytes);
+  }
+  WEFT_TRY(weft_fetch_bench_write(
+      bench, WEFT_FETCH_CONTROL,
+      WEFT_FETCH_ENABLE | WEFT_FETCH_IRQ_ENABLE | WEFT_FETCH_CLEAR_COUNTERS, error));
+  driver self = {.jobs = jobs, .count = count};
+  WEFT_TRY(drive(bench, &self, error));
+  *result = (weft_fetch_result){.bytes = run->bytes,
+                                .cycles = run->last_beat - run->start + 1,
+                                .beats = run->beats,
+                                .output_cycles = run->last_beat - run->first_beat + 1};
+  return check_totals(bench, error);
+}
