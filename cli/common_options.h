@@ -32,7 +32,7 @@ weft_status cli_resolve_platform(const cli_platform *platform, weft_hardware *ha
 
 // clang-format off
 #define CLI_CODEC_OPTIONS(codec, default_scheme) \
-  {"scheme", "S", "raw, header-body, or auto for the smallest (default " default_scheme ")", \
+  {"scheme", "S", "raw, header-body, class-offset, or auto for the smallest (default " default_scheme ")", \
    cli_scheme, &(codec)->schemes}, \
   {"subset", "M", "weights in a subset: 4, 8 (default) or 16", cli_uint32, &(codec)->subset_size}, \
   {"header-bits", "H", "bits in a header: 3 (default) or 4", cli_uint32, &(codec)->header_bits}

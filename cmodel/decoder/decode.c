@@ -51,11 +51,11 @@ static uint32_t min_u32(uint32_t a, uint32_t b) { return a < b ? a : b; }
 static void decode_subsets(const weft_descriptor *descriptor, weft_bit_reader *readers,
                            uint32_t subsets, int8_t *deltas) {
   const weft_scheme_decoder *decoder = weft_find_decoder(descriptor->scheme);
-  const uint32_t granule = weft_slice_granule(descriptor);
-  int8_t discarded[WEFT_MAX_GRANULE_POSITIONS];
-  for (uint32_t s = 0; s < subsets; s += granule) {
+  int8_t discarded[1024];  // a multiple of every granule
+  const uint32_t run = sizeof discarded >> descriptor->subset_log2;
+  for (uint32_t s = 0; s < subsets; s += run) {
     int8_t *out = deltas != NULL ? deltas + ((size_t)s << descriptor->subset_log2) : discarded;
-    decoder->decode(descriptor, readers, min_u32(granule, subsets - s), out);
+    decoder->decode(descriptor, readers, min_u32(run, subsets - s), out);
   }
 }
 

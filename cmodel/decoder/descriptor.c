@@ -7,6 +7,7 @@ const weft_scheme_decoder *weft_find_decoder(unsigned scheme) {
   static const weft_scheme_decoder *const DECODERS[WEFT_SCHEME_COUNT] = {
       [WEFT_SCHEME_RAW] = &weft_raw_decoder,
       [WEFT_SCHEME_HEADER_BODY] = &weft_header_body_decoder,
+      [WEFT_SCHEME_CLASS_OFFSET] = &weft_class_offset_decoder,
   };
   return scheme < WEFT_SCHEME_COUNT ? DECODERS[scheme] : NULL;
 }

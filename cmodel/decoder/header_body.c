@@ -11,9 +11,8 @@ static bool legal(const weft_descriptor *descriptor) {
          descriptor->regions[1].first_bit % (1U << descriptor->subset_log2) == 0;
 }
 
-static void decode(const weft_descriptor *descriptor, weft_bit_reader *regions, uint32_t subsets,
-                   int8_t *deltas) {
-  (void)subsets;
+static void decode_subset(const weft_descriptor *descriptor, weft_bit_reader *regions,
+                          int8_t *deltas) {
   weft_bit_reader *headers = &regions[0];
   weft_bit_reader *bodies = &regions[1];
   const unsigned m = 1U << descriptor->subset_log2;
@@ -37,6 +36,13 @@ static void decode(const weft_descriptor *descriptor, weft_bit_reader *regions, 
   }
   for (unsigned i = 0; i < m; i++) {
     deltas[i] = weft_delta_of_code(codes[i]);
+  }
+}
+
+static void decode(const weft_descriptor *descriptor, weft_bit_reader *regions, uint32_t subsets,
+                   int8_t *deltas) {
+  for (size_t s = 0; s < subsets; s++) {
+    decode_subset(descriptor, regions, deltas + (s << descriptor->subset_log2));
   }
 }
 

@@ -29,21 +29,19 @@ static inline int8_t weft_delta_of_code(unsigned code) {
   return (int8_t)(code % 2 == 0 ? (int)code / 2 : -((int)code + 1) / 2);
 }
 
-// Deltas in the largest granule of any scheme.
-enum { WEFT_MAX_GRANULE_POSITIONS = 32 };
-
 typedef struct {
   const char *name;
   // The scheme's own rules for region and parameter counts, options, parameters and first bits.
   bool (*legal)(const weft_descriptor *descriptor);
   // Subsets that decode together. NULL means one.
   uint32_t (*granule)(const weft_descriptor *descriptor);
-  // Decodes the next `subsets`: a granule, or what is left of the stream.
+  // Decodes the next `subsets`: whole granules, or what is left of the stream.
   void (*decode)(const weft_descriptor *descriptor, weft_bit_reader *regions, uint32_t subsets,
                  int8_t *deltas);
 } weft_scheme_decoder;
 
-extern const weft_scheme_decoder weft_raw_decoder, weft_header_body_decoder;
+extern const weft_scheme_decoder weft_raw_decoder, weft_header_body_decoder,
+    weft_class_offset_decoder;
 
 // NULL for an unknown scheme.
 const weft_scheme_decoder *weft_find_decoder(unsigned scheme);

@@ -46,6 +46,7 @@ static const weft_scheme_encoder RAW_ENCODER = {plan_raw, write_raw};
 static const weft_scheme_encoder *const ENCODERS[WEFT_SCHEME_COUNT] = {
     [WEFT_SCHEME_RAW] = &RAW_ENCODER,
     [WEFT_SCHEME_HEADER_BODY] = &weft_header_body_encoder,
+    [WEFT_SCHEME_CLASS_OFFSET] = &weft_class_offset_encoder,
 };
 
 void weft_encode(const weft_codec *codec, const int8_t *deltas, size_t positions, uint8_t *out,

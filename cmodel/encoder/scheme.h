@@ -30,6 +30,6 @@ typedef struct {
   void (*write)(const weft_descriptor *descriptor, const int8_t *deltas, weft_bit_writer *regions);
 } weft_scheme_encoder;
 
-extern const weft_scheme_encoder weft_header_body_encoder;
+extern const weft_scheme_encoder weft_header_body_encoder, weft_class_offset_encoder;
 
 #endif

@@ -4,10 +4,12 @@
 
 #include "weft/stream.h"
 
+enum { SCHEMES = WEFT_SCHEME_BIT(WEFT_SCHEME_RAW) | WEFT_SCHEME_BIT(WEFT_SCHEME_HEADER_BODY) };
+
 static const weft_hardware CONFIGURATIONS[] = {
-    {"small", 8, 8, 64, 32 << 10, 8, 3, WEFT_ALL_SCHEMES},
-    {"base", 32, 32, 256, 128 << 10, 8, 3, WEFT_ALL_SCHEMES},
-    {"wide", 128, 64, 1024, 512 << 10, 8, 3, WEFT_ALL_SCHEMES},
+    {"small", 8, 8, 64, 32 << 10, 8, 3, SCHEMES},
+    {"base", 32, 32, 256, 128 << 10, 8, 3, SCHEMES},
+    {"wide", 128, 64, 1024, 512 << 10, 8, 3, SCHEMES},
 };
 
 static const weft_memory_timing MEMORIES[] = {

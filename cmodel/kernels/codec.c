@@ -43,6 +43,10 @@ static weft_descriptor describe_header_body(const weft_tier *tier, const weft_co
 
 void weft_host_encode(const weft_codec *codec, const int8_t *deltas, size_t positions, uint8_t *out,
                       weft_descriptor *descriptor) {
+  if (codec->schemes & WEFT_SCHEME_BIT(WEFT_SCHEME_CLASS_OFFSET)) {  // a scheme without a kernel
+    weft_encode(codec, deltas, positions, out, descriptor);
+    return;
+  }
   const weft_tier *tier;
   weft_current_tier(&tier, NULL);
   *descriptor = describe_raw(codec, positions);

@@ -2,41 +2,15 @@
 
 #include <algorithm>
 
-#include "support/check.h"
+#include "support/streams.h"
 #include "weft/synthetic.h"
 
 namespace weft_test {
 namespace {
 
 using ::testing::ElementsAre;
-using Deltas = std::vector<int8_t>;
 
 constexpr uint32_t kHeaderBody = WEFT_SCHEME_BIT(WEFT_SCHEME_HEADER_BODY);
-
-struct Stream {
-  weft_descriptor descriptor;
-  Bytes bytes;  // exactly the regions, so that the sanitizers see a read outside them
-
-  weft_memory Memory() const { return {bytes.data(), bytes.size(), 0}; }
-
-  weft_stream_status Decode(Deltas *deltas) const {
-    deltas->assign(weft_descriptor_legal(&descriptor) ? weft_descriptor_positions(&descriptor) : 0,
-                   99);
-    return weft_decode(&descriptor, Memory(), deltas->data());
-  }
-
-  weft_stream_status Status() const {
-    Deltas deltas;
-    return Decode(&deltas);
-  }
-};
-
-Stream Encode(const Deltas &deltas, weft_codec codec) {
-  Bytes out(weft_encode_bound(deltas.size()));
-  weft_descriptor descriptor;
-  weft_encode(&codec, deltas.data(), deltas.size(), out.data(), &descriptor);
-  return {descriptor, Bytes(out.data(), out.data() + weft_region_bytes(&descriptor))};
-}
 
 Stream Example(uint32_t header_bits = 3) {
   return Encode({0, 0, 0, 0, 0, 0, 0, 0, 1, -1, 0, 2, -3, 0, 0, 3}, {kHeaderBody, 8, header_bits});

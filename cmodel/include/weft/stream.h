@@ -19,6 +19,7 @@ WEFT_BEGIN_DECLS
 typedef enum {
   WEFT_SCHEME_RAW = 0,
   WEFT_SCHEME_HEADER_BODY = 1,
+  WEFT_SCHEME_CLASS_OFFSET = 2,
   WEFT_SCHEME_COUNT,
 } weft_scheme;
 
@@ -26,7 +27,7 @@ typedef enum {
 #define WEFT_SCHEME_BIT(scheme) (1U << (scheme))
 #define WEFT_ALL_SCHEMES (WEFT_SCHEME_BIT(WEFT_SCHEME_COUNT) - 1)
 
-// "raw", "header-body"; "unknown" for any other value.
+// "raw", "header-body", "class-offset"; "unknown" for any other value.
 const char *weft_scheme_name(unsigned scheme);
 
 // How a stream ends, in the C model and in hardware.
@@ -68,6 +69,55 @@ static inline unsigned weft_header_bits(const weft_descriptor *descriptor) {
 }
 static inline unsigned weft_omitted_size(const weft_descriptor *descriptor) {
   return (descriptor->options >> 4) & 15U;
+}
+
+// The layers of a class-offset stream, in the order of their regions.
+typedef enum {
+  WEFT_LAYER_GROUPS,
+  WEFT_LAYER_MASK,
+  WEFT_LAYER_CLASSES,
+  WEFT_LAYER_OFFSETS,
+  WEFT_STREAM_LAYERS,
+} weft_stream_layer;
+
+#define WEFT_MAX_CLASS_BITS 4
+#define WEFT_MAX_CLASSES (1 << WEFT_MAX_CLASS_BITS)
+#define WEFT_MAX_CLASS_WIDTH 7
+
+// The options and parameters of a class-offset stream.
+typedef struct {
+  uint8_t group_log2;  // g: 0 for no groups, or 3 to 5
+  bool masked;         // z
+  uint8_t class_bits;  // c
+  uint8_t bases[WEFT_MAX_CLASSES], widths[WEFT_MAX_CLASSES];
+} weft_class_format;
+
+#define WEFT_CLASS_ENTRY_BITS 12
+
+// P, given c.
+static inline unsigned weft_class_table_words(unsigned class_bits) {
+  return ((WEFT_CLASS_ENTRY_BITS << class_bits) + 31) / 32;
+}
+
+// Entries past 2^c come out as 0.
+weft_class_format weft_class_format_of(const weft_descriptor *descriptor);
+// Sets the scheme, options, parameters and their count. Each field must be within its range.
+void weft_class_format_store(const weft_class_format *format, weft_descriptor *descriptor);
+
+// Whether the layer has a region.
+static inline bool weft_has_layer(const weft_class_format *format, weft_stream_layer layer) {
+  const bool present[WEFT_STREAM_LAYERS] = {format->group_log2 > 0, format->masked,
+                                            format->class_bits > 0, true};
+  return present[layer];
+}
+
+// The number of the layer's region, if it has one; of WEFT_STREAM_LAYERS, the number of regions.
+static inline unsigned weft_layer_region(const weft_class_format *format, weft_stream_layer layer) {
+  unsigned region = 0;
+  for (unsigned before = 0; before < (unsigned)layer; before++) {
+    region += weft_has_layer(format, (weft_stream_layer)before);
+  }
+  return region;
 }
 
 // Whether the descriptor alone is legal; it does not look at the regions' contents.

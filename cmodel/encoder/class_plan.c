@@ -1,0 +1,164 @@
+// The best table comes from dynamic programming over the codes, from the highest down. Layers
+// differ only in how many zeros they leave to the table, and 0 is the last code, so one pass serves
+// all.
+#include "encoder/class_plan.h"
+
+#include <string.h>
+
+#include "encoder/scheme.h"
+#include "graph/memory.h"
+
+enum { WIDEST_CLASS = 1 << WEFT_MAX_CLASS_WIDTH, REACH = WEFT_CODES + WIDEST_CLASS };
+
+// Sums fit 32 bits: there are fewer than 2^29 positions, of at most 7 bits.
+typedef struct {
+  const uint32_t *of_code;
+  int end;                   // one past the highest code that occurs, and at least 1
+  uint32_t at_least[REACH];  // positions with this code or a higher one; code 0 is not counted
+  // bits[k][code]: the fewest offset bits for the codes from `code` up, in k classes.
+  uint32_t bits[WEFT_MAX_CLASSES][REACH];
+  int lowest[WEFT_MAX_CLASSES];  // from below this code, k classes cannot reach the end
+} search;
+
+// Below this code, a class of `width` and `more` after it cannot reach the end.
+static int lowest_base(const search *s, unsigned width, unsigned more) {
+  return s->lowest[more] - (1 << width);
+}
+
+static uint32_t bits_from(const search *s, int base, unsigned width, unsigned more) {
+  const int next = base + (1 << width);
+  return width * (s->at_least[base] - s->at_least[next]) + s->bits[more][next];
+}
+
+static void add_class(search *s, unsigned more) {
+  uint32_t row[WEFT_CODES];
+  memset(row, 0xff, sizeof row);
+  for (unsigned width = 0; width <= WEFT_MAX_CLASS_WIDTH; width++) {
+    const int lowest = lowest_base(s, width, more);
+    for (int base = lowest > 0 ? lowest : 0; base < s->end; base++) {
+      const uint32_t bits = bits_from(s, base, width, more);
+      row[base] = bits < row[base] ? bits : row[base];
+    }
+  }
+  uint32_t bits = 0;
+  for (int code = s->end - 1; code > 0; code--) {
+    bits = s->of_code[code] > 0 ? row[code] : bits;
+    s->bits[more + 1][code] = bits;
+    if (bits == UINT32_MAX) {
+      s->lowest[more + 1] = code + 1;
+      break;
+    }
+  }
+}
+
+static void fill_search(const weft_census *census, search *s) {
+  memset(s, 0, sizeof *s);
+  s->of_code = census->of_code;
+  s->end = WEFT_CODES;
+  while (s->end > 1 && s->of_code[s->end - 1] == 0) {
+    s->end--;
+  }
+  for (int code = s->end - 1; code > 0; code--) {
+    s->at_least[code] = s->at_least[code + 1] + s->of_code[code];
+  }
+  s->at_least[0] = s->at_least[1];
+  s->lowest[0] = s->end;
+  for (unsigned more = 0; more + 1 < WEFT_MAX_CLASSES; more++) {
+    add_class(s, more);
+  }
+}
+
+// The first class for the codes from `from` up, of which `zeros` are 0.
+typedef struct {
+  int base;  // `end` if no code is left
+  unsigned width;
+  uint32_t bits;  // with those of the classes after it; UINT32_MAX if they cannot reach the end
+} first_class;
+
+static first_class best_class(const search *s, int from, uint32_t zeros, unsigned more) {
+  first_class best = {from, 0, UINT32_MAX};
+  while (best.base < s->end && (best.base == 0 ? zeros : s->of_code[best.base]) == 0) {
+    best.base++;
+  }
+  for (unsigned width = 0; width <= WEFT_MAX_CLASS_WIDTH; width++) {
+    if (best.base >= lowest_base(s, width, more)) {
+      const uint32_t bits = bits_from(s, best.base, width, more) + width * zeros;
+      if (bits < best.bits) {
+        best.width = width;
+        best.bits = bits;
+      }
+    }
+  }
+  return best;
+}
+
+static void fill_table(const search *s, uint32_t zeros, weft_class_format *format) {
+  const unsigned classes = 1U << format->class_bits;
+  int from = 0;
+  for (unsigned k = 0; k < classes && from < s->end; k++) {
+    const first_class next = best_class(s, from, k == 0 ? zeros : 0, classes - 1 - k);
+    format->bases[k] = next.base < s->end ? (uint8_t)next.base : 0;
+    format->widths[k] = (uint8_t)next.width;
+    from = next.base + (1 << next.width);
+  }
+}
+
+typedef struct {
+  weft_class_format format;  // without its table
+  uint32_t zeros;            // that the layers leave to the table
+  uint64_t bits[WEFT_STREAM_LAYERS];
+  uint64_t
+      bytes;  // beyond the two words of every descriptor; UINT64_MAX if there is no such stream
+} candidate;
+
+static candidate weigh(const search *s, const weft_census *census, weft_class_format format) {
+  const uint32_t positions = s->at_least[0] + census->of_code[0];
+  const uint32_t dropped = census->in_empty_groups[format.group_log2];
+  const uint32_t zeros = format.masked ? 0 : census->of_code[0] - dropped;
+  const uint32_t offset_bits = best_class(s, 0, zeros, (1U << format.class_bits) - 1).bits;
+  candidate c = {format, zeros, .bytes = UINT64_MAX};
+  if (offset_bits == UINT32_MAX ||
+      (offset_bits == 0 && weft_layer_region(&format, WEFT_LAYER_OFFSETS) == 0)) {
+    return c;
+  }
+  c.bits[WEFT_LAYER_GROUPS] = ((positions - 1) >> format.group_log2) + 1;
+  c.bits[WEFT_LAYER_MASK] = positions - dropped;
+  c.bits[WEFT_LAYER_CLASSES] = (uint64_t)format.class_bits * (s->at_least[0] + zeros);
+  c.bits[WEFT_LAYER_OFFSETS] = offset_bits;
+  c.bytes = 4 * weft_class_table_words(format.class_bits);
+  for (weft_stream_layer layer = 0; layer < WEFT_STREAM_LAYERS; layer++) {
+    c.bytes += weft_has_layer(&format, layer) ? 8 + (c.bits[layer] + 7) / 8 : 0;
+  }
+  return c;
+}
+
+void weft_plan_classes(const weft_census *census, weft_descriptor *descriptor) {
+  search s;
+  fill_search(census, &s);
+  candidate best = {.bytes = UINT64_MAX};
+  for (uint8_t g = 0; g <= WEFT_MOST_GROUP_LOG2; g = g == 0 ? WEFT_LEAST_GROUP_LOG2 : g + 1) {
+    for (int z = 0; z <= 1; z++) {
+      for (uint8_t c = 0; c <= WEFT_MAX_CLASS_BITS; c++) {
+        const candidate next =
+            weigh(&s, census, (weft_class_format){.group_log2 = g, .masked = z, .class_bits = c});
+        best = next.bytes < best.bytes ? next : best;
+      }
+    }
+  }
+  fill_table(&s, best.zeros, &best.format);
+  weft_class_format_store(&best.format, descriptor);
+  for (weft_stream_layer layer = 0; layer < WEFT_STREAM_LAYERS; layer++) {
+    if (weft_has_layer(&best.format, layer)) {
+      weft_append_region(descriptor, best.bits[layer]);
+    }
+  }
+}
+
+void weft_classify_codes(const weft_class_format *format, uint8_t class_of_code[WEFT_CODES]) {
+  memset(class_of_code, 0, WEFT_CODES);
+  // Downwards, so that class 0 overwrites the unused entries, which claim code 0.
+  for (int k = (1 << format->class_bits) - 1; k >= 0; k--) {
+    const size_t room = WEFT_CODES - format->bases[k];
+    memset(class_of_code + format->bases[k], k, weft_min_size(1U << format->widths[k], room));
+  }
+}
