@@ -36,8 +36,6 @@ static int32_t hard_swish(const weft_activation *activation, int32_t value) {
 
 static float smooth(weft_op op, float x) {
   switch (op) {
-    case WEFT_OP_ELU:
-      return x < 0 ? expm1f(x) : x;
     case WEFT_OP_GELU:
       return 0.5F * x * erfcf(x * -0.70710678F);
     case WEFT_OP_EXP:

@@ -28,7 +28,6 @@ static const struct {
     [WEFT_OP_RELU] = {"relu", weft_golden_table},
     [WEFT_OP_LEAKY_RELU] = {"leaky-relu", weft_golden_table},
     [WEFT_OP_HARD_SWISH] = {"hard-swish", weft_golden_table},
-    [WEFT_OP_ELU] = {"elu", weft_golden_table},
     [WEFT_OP_GELU] = {"gelu", weft_golden_table},
     [WEFT_OP_EXP] = {"exp", weft_golden_table},
     [WEFT_OP_LOGISTIC] = {"logistic", weft_golden_table},

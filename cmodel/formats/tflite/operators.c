@@ -100,7 +100,6 @@ static const tflite_rule RULES[] = {
     {"RELU_N1_TO_1", read_relu_n1_to_1, WEFT_OP_RELU, 0, 1},
     {"LEAKY_RELU", read_table, WEFT_OP_LEAKY_RELU, 0, 1},
     {"HARD_SWISH", read_table, WEFT_OP_HARD_SWISH, 0, 1},
-    {"ELU", read_table, WEFT_OP_ELU, 0, 1},
     {"GELU", read_table, WEFT_OP_GELU, 0, 1},
     {"EXP", read_table, WEFT_OP_EXP, 0, 1},
     {"LOGISTIC", read_table, WEFT_OP_LOGISTIC, 0, 1},

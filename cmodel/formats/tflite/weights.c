@@ -36,6 +36,8 @@ static weft_status copy_quantisation(const tflite_tensor *source, weft_weights *
                      "weights '%s' have %zu filters, but %zu scales and %zu zero points on axis %d",
                      weights->name, filters, scales, source->zero_point_count, source->axis);
   }
+  // Of TFLite's int8 kernels, only the per-tensor fully connected one reads a zero point.
+  const bool symmetric = weights->type == WEFT_INT8 && (weights->shape.rank != 2 || scales > 1);
   for (size_t f = 0; f < filters; f++) {
     const float scale = source->scales[scales > 1 ? f : 0];
     const int32_t zero_point =
@@ -45,7 +47,7 @@ static weft_status copy_quantisation(const tflite_tensor *source, weft_weights *
                        weights->name, scale, zero_point);
     }
     weights->scales[f] = scale;
-    weights->zero_points[f] = zero_point;
+    weights->zero_points[f] = symmetric ? 0 : zero_point;
   }
   return WEFT_OK;
 }
