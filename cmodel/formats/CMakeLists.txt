@@ -28,3 +28,5 @@ add_custom_command(OUTPUT ${generated}/tflite_generated.h DEPENDS ${schema}
 add_library(weft_tflite_schema INTERFACE ${generated}/tflite_generated.h)
 target_include_directories(weft_tflite_schema SYSTEM INTERFACE ${generated})
 target_link_libraries(weft_formats PRIVATE $<BUILD_INTERFACE:weft_tflite_schema>)
+
+add_subdirectory(onnx)

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -45,6 +47,50 @@ weft_status weft_file_map(const char *path, weft_file *file, weft_error *error) 
   const weft_status status = map_descriptor(descriptor, path, file, error);
   close(descriptor);
   return status;
+}
+
+// The length of the path up to and with its last slash.
+static int folder_length(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash != NULL ? (int)(slash - path) + 1 : 0;
+}
+
+static bool resolve_beside(const char *owner, const char *name, char resolved[PATH_MAX]) {
+  char *path = NULL;
+  if (asprintf(&path, "%.*s%s", folder_length(owner), owner, name) < 0) {
+    return false;
+  }
+  const bool found = realpath(path, resolved) != NULL;
+  free(path);
+  return found;
+}
+
+static bool lies_within(const char *path, const char *folder) {
+  const size_t length = strlen(folder);
+  return strncmp(path, folder, length) == 0 && (length == 1 || path[length] == '/');
+}
+
+static bool climbs(const char *name) {
+  return name[0] == '/' || strncmp(name, "../", 3) == 0 || strstr(name, "/../") != NULL;
+}
+
+weft_status weft_file_map_beside(const char *owner, const char *name, weft_file *file,
+                                 weft_error *error) {
+  *file = (weft_file){0};
+  if (!climbs(name)) {
+    char folder[PATH_MAX];
+    char real_owner[PATH_MAX];
+    char target[PATH_MAX];
+    if (!resolve_beside(owner, ".", folder) || realpath(owner, real_owner) == NULL ||
+        !resolve_beside(owner, name, target)) {
+      return WEFT_FAIL(error, WEFT_ERR_IO, "cannot read %s, which belongs beside the model: %s",
+                       name, strerror(errno));
+    }
+    if (lies_within(target, folder) || lies_within(target, dirname(real_owner))) {
+      return weft_file_map(target, file, error);
+    }
+  }
+  return WEFT_FAIL(error, WEFT_ERR_FORMAT, "%s is outside the model's folder", name);
 }
 
 void weft_file_unmap(weft_file *file) {

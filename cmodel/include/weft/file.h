@@ -16,6 +16,11 @@ typedef struct {
 
 // Maps a regular file that is not empty. Messages name the path.
 weft_status weft_file_map(const char *path, weft_file *file, weft_error *error);
+// Maps the file that the model at `owner` calls `name`, which must lie in or below its folder.
+// Links are followed within that folder and, if `owner` is a link, within its target's: that is how
+// a Hugging Face cache stores a model.
+weft_status weft_file_map_beside(const char *owner, const char *name, weft_file *file,
+                                 weft_error *error);
 // Accepts a zeroed weft_file.
 void weft_file_unmap(weft_file *file);
 

@@ -1,0 +1,18 @@
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
+find_program(WEFT_PROTOC_C protoc-c REQUIRED)
+find_path(WEFT_ONNX_PROTO_DIR onnx.proto PATH_SUFFIXES onnx REQUIRED)
+
+set(generated ${CMAKE_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(OUTPUT ${generated}/onnx.pb-c.c ${generated}/onnx.pb-c.h
+  DEPENDS ${WEFT_ONNX_PROTO_DIR}/onnx.proto
+  COMMAND ${WEFT_PROTOC_C} --proto_path=${WEFT_ONNX_PROTO_DIR} --c_out=${generated} onnx.proto)
+add_library(weft_onnx_schema STATIC ${generated}/onnx.pb-c.c)
+target_include_directories(weft_onnx_schema SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
+target_link_libraries(weft_onnx_schema PUBLIC PkgConfig::PROTOBUF_C)
+
+target_link_libraries(weft_formats PRIVATE weft_onnx_schema)
+target_sources(weft_formats PRIVATE
+  index.c
+  model.c
+  tensor.c)
