@@ -51,6 +51,30 @@ weft_status cli_saliency(const char *text, void *target, weft_error *error) {
   return WEFT_OK;
 }
 
+weft_status cli_bits(const char *text, void *target, weft_error *error) {
+  weft_quantisation *quantisation = target;
+  WEFT_TRY(cli_uint32(text, &quantisation->bits, error));
+  return weft_quantisation_check(quantisation, error);
+}
+
+weft_status cli_per(const char *text, void *target, weft_error *error) {
+  const char *names[WEFT_PER_BLOCK + 2] = {0};
+  for (weft_granularity per = 0; per <= WEFT_PER_BLOCK; per++) {
+    names[per] = weft_granularity_name(per);
+  }
+  cli_choice choice = {names, 0};
+  WEFT_TRY(cli_choose(text, &choice, error));
+  ((weft_quantisation *)target)->per = (weft_granularity)choice.index;
+  return WEFT_OK;
+}
+
+weft_status cli_block(const char *text, void *target, weft_error *error) {
+  weft_quantisation *quantisation = target;
+  quantisation->per = WEFT_PER_BLOCK;
+  WEFT_TRY(cli_uint32(text, &quantisation->block, error));
+  return weft_quantisation_check(quantisation, error);
+}
+
 weft_status cli_resolve_platform(const cli_platform *platform, weft_hardware *hardware,
                                  weft_memory_timing *memory, weft_error *error) {
   WEFT_TRY(weft_hardware_named(platform->config, hardware, error));

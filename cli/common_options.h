@@ -5,11 +5,17 @@
 #include "options.h"
 #include "weft/codec.h"
 #include "weft/hardware.h"
+#include "weft/quantise.h"
 #include "weft/sparsity.h"
 
 weft_status cli_scheme(const char *text, void *target, weft_error *error);    // weft_codec.schemes
 weft_status cli_group(const char *text, void *target, weft_error *error);     // weft_group
 weft_status cli_saliency(const char *text, void *target, weft_error *error);  // weft_saliency
+
+// Each takes a weft_quantisation.
+weft_status cli_bits(const char *text, void *target, weft_error *error);
+weft_status cli_per(const char *text, void *target, weft_error *error);
+weft_status cli_block(const char *text, void *target, weft_error *error);
 
 // "auto" for a set of several.
 const char *cli_schemes_name(uint32_t schemes);
@@ -42,6 +48,11 @@ weft_status cli_resolve_platform(const cli_platform *platform, weft_hardware *ha
   {"group", "N|RxN", "a group: N weights, or R filters by N (default 16)", cli_group, &(pruning)->group}, \
   {"saliency", "max|mean", "what ranks the groups (default max)", cli_saliency, &(pruning)->saliency}, \
   {"global", NULL, "one threshold across all layers", cli_flag, &(pruning)->global}
+
+#define CLI_QUANTISATION_OPTIONS(quantisation) \
+  {"bits", "B", "quantise float weights to 2 to 8 bits (default 8)", cli_bits, quantisation}, \
+  {"per", "WHAT", "with a scale per tensor, channel (default) or block", cli_per, quantisation}, \
+  {"block", "N", "weights in a block (default 32); implies --per block", cli_block, quantisation}
 
 #define CLI_PLATFORM_OPTIONS(platform) \
   {"config", "C", "small, base (default) or wide", cli_text, &(platform)->config}, \

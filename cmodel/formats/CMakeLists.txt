@@ -8,6 +8,8 @@ add_library(weft_formats STATIC
   load.c
   npy.c
   npz_write.c
+  source/quantise.c
+  source/source.c
   tflite/access.cpp
   tflite/constants.c
   tflite/import.c

@@ -42,14 +42,10 @@ static void put_number(writer *out, uint64_t value, size_t count) {
   put_bytes(out, bytes, count);
 }
 
-static bool words_vary(const void *words, size_t count) {
-  return memcmp(words, (const uint8_t *)words + 4, 4 * (count - 1)) != 0;
-}
-
 static void put_record(writer *out, const weft_weights *weights, const weft_descriptor *stream) {
   const size_t filters = weft_weights_filters(weights);
-  const bool scales_vary = words_vary(weights->scales, filters);
-  const bool zero_points_vary = words_vary(weights->zero_points, filters);
+  const bool scales_vary = weft_words_vary(weights->scales, filters);
+  const bool zero_points_vary = weft_words_vary(weights->zero_points, filters);
   put_number(out, strlen(weights->name), 4);
   put_bytes(out, weights->name, strlen(weights->name));
   put_number(out, weights->type, 1);

@@ -2,6 +2,7 @@
 #ifndef WEFT_GRAPH_MEMORY_H
 #define WEFT_GRAPH_MEMORY_H
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,11 @@ static inline void *weft_duplicate(const void *source, size_t bytes) {
 static inline char *weft_duplicate_text(const char *text) {
   const char *source = text != NULL ? text : "";
   return (char *)weft_duplicate(source, strlen(source) + 1);
+}
+
+// Whether any of `count` four-byte words differ.
+static inline bool weft_words_vary(const void *words, size_t count) {
+  return memcmp(words, (const char *)words + 4, 4 * (count - 1)) != 0;
 }
 
 static inline size_t weft_ceil_div(size_t value, size_t divisor) {

@@ -1,5 +1,7 @@
 #include "weft/weights.h"
 
+#include <math.h>
+
 #include "graph/memory.h"
 
 // The tensor must fit a descriptor at any subset size.
@@ -14,7 +16,7 @@ size_t weft_shape_filters(const weft_shape *shape, bool depthwise) {
 
 weft_status weft_weights_init(weft_weights *weights, const char *name, weft_dtype type,
                               const weft_shape *shape, bool depthwise, weft_error *error) {
-  *weights = (weft_weights){.type = type, .shape = *shape, .depthwise = depthwise};
+  *weights = (weft_weights){.type = type, .shape = *shape, .depthwise = depthwise, .bits = 8};
   const size_t count = weft_shape_elements(shape);
   if (count == 0) {
     return WEFT_FAIL(error, WEFT_ERR_FORMAT, "weight tensor '%s' is empty (%s)", name,
@@ -48,7 +50,44 @@ void weft_weights_free(weft_weights *weights) {
   free(weights->values);
   free(weights->scales);
   free(weights->zero_points);
+  free(weights->block_scales);
+  free(weights->block_zero_points);
   *weights = (weft_weights){0};
+}
+
+weft_status weft_weights_add_blocks(weft_weights *weights, size_t block, bool zero_points,
+                                    weft_error *error) {
+  weights->block = block;
+  const size_t count = weights->rows * weft_row_blocks(weights);
+  weights->block_scales = weft_allocate(count, sizeof *weights->block_scales);
+  weights->block_zero_points = zero_points ? weft_allocate(count, 1) : NULL;
+  const bool allocated = weights->block_scales && (weights->block_zero_points || !zero_points);
+  return allocated ? WEFT_OK : WEFT_OUT_OF_MEMORY(error);
+}
+
+// Whether all are bfloat16 numbers, or all have no more digits and range than float16.
+static bool fit_16_bits(const float *scales, size_t count) {
+  uint32_t digits = 0;
+  bool in_range = true;
+  for (size_t i = 0; i < count; i++) {
+    uint32_t bits = 0;
+    memcpy(&bits, &scales[i], sizeof bits);
+    digits |= bits;
+    in_range &= fabsf(scales[i]) <= 65504;
+  }
+  return (digits & 0xffff) == 0 || ((digits & 0x1fff) == 0 && in_range);
+}
+
+uint64_t weft_weights_scale_bytes(const weft_weights *weights) {
+  if (weights->block > 0) {
+    const uint64_t count = weights->rows * weft_row_blocks(weights);
+    return count * (fit_16_bits(weights->block_scales, count) ? 2 : 4) +
+           (weights->block_zero_points != NULL ? (count * weights->bits + 7) / 8 : 0);
+  }
+  const size_t filters = weft_weights_filters(weights);
+  const bool zero_points_vary = weft_words_vary(weights->zero_points, filters);
+  return 4 * (weft_words_vary(weights->scales, filters) ? filters : 1) +
+         (zero_points_vary ? filters : weights->zero_points[0] != 0);
 }
 
 size_t weft_row_positions(const weft_weights *weights, weft_layout layout) {

@@ -16,14 +16,6 @@ static size_t filter_at(const weft_weights *weights, size_t row, size_t column) 
   return weights->depthwise ? column : row;
 }
 
-// 9 bits times 24 is exact in a double, so equal real values tie on every machine.
-static double real_magnitude(const weft_weights *weights, size_t row, size_t column) {
-  const uint8_t byte = weights->values[row * weights->columns + column];
-  const int32_t value = weights->type == WEFT_INT8 ? (int8_t)byte : byte;
-  const size_t filter = filter_at(weights, row, column);
-  return fabs((value - weights->zero_points[filter]) * (double)weights->scales[filter]);
-}
-
 static double group_saliency(const weft_weights *weights, weft_group group, weft_saliency saliency,
                              size_t top, size_t left) {
   const size_t height = weft_min_size(group.rows, weights->rows - top);
@@ -32,7 +24,7 @@ static double group_saliency(const weft_weights *weights, weft_group group, weft
   double sum = 0;
   for (size_t row = top; row < top + height; row++) {
     for (size_t column = left; column < left + width; column++) {
-      const double magnitude = real_magnitude(weights, row, column);
+      const double magnitude = fabs(weft_weights_real(weights, row, column));
       largest = magnitude > largest ? magnitude : largest;
       sum += magnitude;
     }
