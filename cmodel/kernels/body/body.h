@@ -12,7 +12,7 @@ weft_size_counter TIER(count_sizes);
 weft_region_writer TIER(write_header_body);
 weft_region_reader TIER(read_header_body);
 weft_kernel TIER(dense), TIER(depthwise), TIER(add), TIER(table), TIER(average_pool),
-    TIER(max_pool), TIER(sum);
+    TIER(max_pool), TIER(sum), TIER(quantise), TIER(softmax);
 
 // Computes `rows` output rows from their staged band.
 typedef void band_kernel(const weft_conv_plan *conv, const dot_element *staged, size_t rows,

@@ -14,41 +14,95 @@ void TIER(rescale_any)(const weft_rescales *rescales, size_t lanes, uint32_t *va
   }
 }
 
-INLINE void add_arrays(weft_rescale_form form, const weft_add_plan *plan,
-                       const uint8_t *const *inputs, uint8_t *restrict output) {
-  const weft_add_plan add = *plan;
-  vector_rescale loaded[3][4];
-  UNROLLED for (size_t i = 0; i < 3; i++) {
-    loaded[i][0] = loaded[i][1] = loaded[i][2] = loaded[i][3] = load_rescale(&add.rescales[i], 0);
+INLINE void rescale_uniform(const weft_rescales *rescales, const vu32 values[4], vi32 results[4]) {
+  const vector_rescale one = load_rescale(rescales, 0), loaded[4] = {one, one, one, one};
+  if (rescales->form == WEFT_RESCALE_ANY) {
+    rescale_quad(rescales, loaded, WEFT_RESCALE_ANY, 4, values, results);
+  } else {
+    rescale_quad(rescales, loaded, WEFT_RESCALE_SIGNED, 4, values, results);
   }
-  for (size_t at = 0; at < add.count; at += VECTOR_BYTES) {
-    const size_t count = min_size(VECTOR_BYTES, add.count - at);
-    vu32 values[4];
-    vi32 terms[2][4];
-    UNROLLED for (size_t i = 0; i < 2; i++) {
-      v_widen(v_load_part(inputs[i] + at, count) ^ add.flip, values);
-      UNROLLED for (size_t v = 0; v < 4; v++) {
-        values[v] = (values[v] - add.zero_points[i]) << add.left_shift;
-      }
-      rescale_quad(&add.rescales[i], loaded[i], form, 4, values, terms[i]);
-    }
+}
+
+// TFLite's three rescalings, one by one.
+__attribute__((noinline)) static vu8 add_exactly(const weft_add_plan *add, vu8 a, vu8 b) {
+  vu32 values[4];
+  vi32 terms[2][4];
+  UNROLLED for (size_t i = 0; i < 2; i++) {
+    v_widen(i == 0 ? a : b, values);
     UNROLLED for (size_t v = 0; v < 4; v++) {
-      values[v] = (vu32)(add.subtract ? terms[0][v] - terms[1][v] : terms[0][v] + terms[1][v]);
+      values[v] = (values[v] - add->zero_points[i]) << add->left_shift;
     }
-    rescale_quad(&add.rescales[2], loaded[2], form, 4, values, terms[0]);
-    v_store_part(output + at, clamp_quad(terms[0], add.clamp), count);
+    rescale_uniform(&add->rescales[i], values, terms[i]);
   }
+  UNROLLED for (size_t v = 0; v < 4; v++) {
+    values[v] = (vu32)(add->subtract ? terms[0][v] - terms[1][v] : terms[0][v] + terms[1][v]);
+  }
+  rescale_uniform(&add->rescales[2], values, terms[0]);
+  return clamp_quad(terms[0], add->clamp);
+}
+
+// Adds from `at` until the end, or a vector whose estimate is in doubt. Returns where it stopped.
+__attribute__((noinline)) static size_t add_estimates(const weft_add_plan *plan,
+                                                      const uint8_t *first, const uint8_t *second,
+                                                      uint8_t *output, size_t at) {
+  const weft_add_plan add = *plan;
+  const vi32 fraction_bits = (vi32){0} + add.fraction_bits;
+  for (; at + VECTOR_BYTES <= add.count; at += VECTOR_BYTES) {
+    vu32 a[4], b[4], doubt = {0};
+    vi32 results[4];
+    v_widen(v_load(first + at) ^ add.flip, a);
+    v_widen(v_load(second + at) ^ add.flip, b);
+    UNROLLED for (size_t v = 0; v < 4; v++) {
+      const vu32 sum = a[v] * add.factors[0] + b[v] * add.factors[1] + add.offset;
+      doubt |= (sum & add.certain_bits) - 1;
+      results[v] = (vi32)sum >> fraction_bits;
+    }
+    if (v_any_negative((vi32)doubt)) {
+      break;
+    }
+    v_store(output + at, clamp_quad(results, add.clamp));
+  }
+  return at;
 }
 
 void TIER(add)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
                void *scratch) {
   (void)scratch;
-  const weft_rescales *rescales = plan->add.rescales;
-  if (rescales[0].form == WEFT_RESCALE_ANY || rescales[1].form == WEFT_RESCALE_ANY ||
-      rescales[2].form == WEFT_RESCALE_ANY) {
-    add_arrays(WEFT_RESCALE_ANY, &plan->add, inputs, output);
-  } else {
-    add_arrays(WEFT_RESCALE_SIGNED, &plan->add, inputs, output);
+  const weft_add_plan *add = &plan->add;
+  for (size_t at = 0; (at = add_estimates(add, inputs[0], inputs[1], output, at)) < add->count;
+       at += VECTOR_BYTES) {
+    const size_t count = min_size(VECTOR_BYTES, add->count - at);
+    v_store_part(output + at,
+                 add_exactly(add, v_load_part(inputs[0] + at, count) ^ add->flip,
+                             v_load_part(inputs[1] + at, count) ^ add->flip),
+                 count);
+  }
+}
+
+// The nearest integer, ties away from zero; far values only stay far, and NaN is far below.
+INLINE vi32 nearest(vf32 x) {
+  const vi32 above = x > 1024, below = ~(x >= -1024);
+  x = (vf32)((vi32)x & ~(above | below));
+  const vi32 whole = __builtin_convertvector(x, vi32);
+  const vf32 fraction = x - __builtin_convertvector(whole, vf32);
+  return whole - (fraction >= 0.5F) + (fraction <= -0.5F) + (above & 1024) - (below & 1024);
+}
+
+void TIER(quantise)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
+                    void *scratch) {
+  (void)scratch;
+  const weft_quantise_plan quantise = plan->quantise;
+  for (size_t at = 0; at < quantise.count; at += VECTOR_BYTES) {
+    const size_t count = min_size(VECTOR_BYTES, quantise.count - at);
+    vi32 results[4] = {{0}};
+    UNROLLED for (size_t v = 0; v < 4; v++) {
+      if (v * LANES < count) {
+        const vu8 reals =
+            v_load_part(inputs[0] + 4 * (at + v * LANES), 4 * min_size(LANES, count - v * LANES));
+        results[v] = nearest((vf32)reals / quantise.scale);
+      }
+    }
+    v_store_part(output + at, v_unzip(clamp_quad(results, quantise.clamp)), count);
   }
 }
 

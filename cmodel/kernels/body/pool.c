@@ -1,8 +1,6 @@
 // Pooling and sums, a vector of channels at a time.
 #include "body/requantise.h"
 
-typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
-
 // `count` channels of a rectangle of pixels.
 typedef struct {
   const uint8_t *first;

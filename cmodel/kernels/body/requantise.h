@@ -39,7 +39,7 @@ INLINE vi32 rescale(vu32 values, const vector_rescale *r, weft_rescale_form form
   if (form != WEFT_RESCALE_PLAIN) {
     values <<= r->left;
   }
-  const vu64 halves[2] = {(vu64)values, (vu64)values >> 32};
+  const vu64 halves[2] = {(vu64)values, v_high_to_low(values)};
   vu64 products[2];
   UNROLLED for (size_t i = 0; i < 2; i++) {
     products[i] = v_multiply_low(halves[i], r->mantissa[i]) + r->addend[i];

@@ -10,71 +10,66 @@ INLINE dot_element *fill(dot_element *to, size_t count, vu8 value) {
   return to + count;
 }
 
-// `end` is the end of the input, which no read passes.
-INLINE dot_element *copy(dot_element *to, const uint8_t *from, size_t count, const uint8_t *end,
+// With `overread`, whole vectors may be read.
+INLINE dot_element *copy(bool overread, dot_element *to, const uint8_t *from, size_t count,
                          vu8 flip) {
-  if ((size_t)(end - from) >= count + VECTOR_BYTES) {
-    for (size_t i = 0; i < count; i += VECTOR_BYTES) {
-      v_store_elements(to + i, v_load(from + i) ^ flip);
-    }
-  } else {
-    for (size_t i = 0; i < count; i += VECTOR_BYTES) {
-      v_store_elements(to + i, v_load_part(from + i, min_size(VECTOR_BYTES, count - i)) ^ flip);
-    }
+  size_t i = 0;
+  for (; i + VECTOR_BYTES < count; i += VECTOR_BYTES) {
+    v_store_elements(to + i, v_load(from + i) ^ flip);
   }
+  v_store_elements(to + i, v_load_part(from + i, overread ? VECTOR_BYTES : count - i) ^ flip);
   return to + count;
 }
 
-// How many pixels of a run lie left of input column `x`.
-static size_t pixels_before(const weft_staging *staging, size_t phase, ptrdiff_t x) {
-  const ptrdiff_t distance = x + staging->left - (ptrdiff_t)phase;
-  return distance <= 0 ? 0
-                       : min_size(((size_t)distance + staging->phases - 1) / staging->phases,
-                                  staging->columns);
-}
-
-static void stage_run(const weft_staging *staging, const uint8_t *row, const uint8_t *end,
-                      size_t phase, dot_element *to) {
-  const size_t channels = staging->channels, copies = staging->copies, phases = staging->phases;
-  const size_t first = pixels_before(staging, phase, 0),
-               last = pixels_before(staging, phase, staging->width);
-  const vu8 flip = v_bytes(staging->flip), padding = v_bytes(staging->padding);
-  size_t at = (first * phases + phase - (size_t)staging->left) * channels;
-  to = fill(to, first * channels * copies, padding);
-  if (copies == 1 && phases == 1 && first < last) {
-    to = copy(to, row + at, (last - first) * channels, end, flip);
-  } else if (copies == 1) {
-    for (size_t pixel = first; pixel < last; pixel++, at += phases * channels) {
-      to = copy(to, row + at, channels, end, flip);
-    }
-  } else {
-    for (size_t pixel = first; pixel < last; pixel++, at += phases * channels) {
+INLINE dot_element *copy_pixels(bool overread, const weft_staging *staging, dot_element *to,
+                                const uint8_t *from, size_t pixels) {
+  const size_t channels = staging->channels, step = staging->phases * channels;
+  const vu8 flip = v_bytes(staging->flip);
+  if (staging->copies > 1) {
+    for (size_t pixel = 0; pixel < pixels; pixel++) {
       for (size_t channel = 0; channel < channels; channel++) {
-        to = fill(to, copies, v_bytes(row[at + channel]) ^ flip);
+        to = fill(to, staging->copies, v_bytes(from[pixel * step + channel]) ^ flip);
       }
     }
+  } else if (staging->phases == 1) {
+    to = copy(overread, to, from, pixels * channels, flip);
+  } else {
+    for (size_t pixel = 0; pixel < pixels; pixel++) {
+      to = copy(overread, to, from + pixel * step, channels, flip);
+    }
   }
-  fill(to, (staging->columns - last) * channels * copies, padding);
+  return to;
 }
 
-// Stages what `rows` output rows from `first_row` read of one image.
-static void stage_band(const weft_staging *staging, const uint8_t *image, const uint8_t *end,
+INLINE void stage_row(bool overread, const weft_staging *staging, const uint8_t *row,
+                      dot_element *to) {
+  const vu8 padding = v_bytes(staging->padding);
+  for (size_t phase = 0; phase < staging->phases; phase++) {
+    const weft_run run = staging->runs[phase];
+    to = fill(to, run.before, padding);
+    to = copy_pixels(overread, staging, to, row + run.source, run.pixels);
+    to = fill(to, run.after, padding);
+  }
+}
+
+// Stages what `rows` output rows from `first_row` read of one image. No read passes `end`.
+static void stage_band(const weft_staging *plan, const uint8_t *image, const uint8_t *end,
                        size_t first_row, size_t rows, dot_element *staged) {
-  const size_t row_bytes = (size_t)staging->width * staging->channels;
-  if (staging->verbatim) {
-    copy(staged, image + first_row * row_bytes, rows * row_bytes, end, v_bytes(staging->flip));
+  const weft_staging staging = *plan;  // which the stores then cannot alias
+  const size_t row_bytes = staging.width * staging.channels;
+  if (staging.verbatim) {
+    copy(false, staged, image + first_row * row_bytes, rows * row_bytes, v_bytes(staging.flip));
     return;
   }
-  const size_t run_elements = staging->columns * staging->channels * staging->copies;
-  for (size_t i = 0; i < (rows - 1) * staging->stride + staging->extent; i++) {
-    const ptrdiff_t y = (ptrdiff_t)(first_row * staging->stride + i) - staging->top;
-    dot_element *to = staged + i * staging->pitch;
-    if (y < 0 || y >= staging->height) {
-      fill(to, staging->pitch, v_bytes(staging->padding));
-      continue;
-    }
-    for (size_t phase = 0; phase < staging->phases; phase++) {
-      stage_run(staging, image + (size_t)y * row_bytes, end, phase, to + phase * run_elements);
+  for (size_t i = 0; i < (rows - 1) * staging.stride + staging.extent;
+       i++, staged += staging.pitch) {
+    const size_t y = first_row * staging.stride + i - (size_t)staging.top;
+    if (y >= staging.height) {  // rows above the image have wrapped around
+      fill(staged, staging.pitch, v_bytes(staging.padding));
+    } else if ((y + 1) * row_bytes + VECTOR_BYTES <= (size_t)(end - image)) {
+      stage_row(true, &staging, image + y * row_bytes, staged);
+    } else {
+      stage_row(false, &staging, image + y * row_bytes, staged);
     }
   }
 }
@@ -82,7 +77,7 @@ static void stage_band(const weft_staging *staging, const uint8_t *image, const 
 void TIER(run_bands)(const weft_conv_plan *conv, band_kernel *kernel, const uint8_t *input,
                      uint8_t *output, dot_element *staged) {
   const weft_staging *staging = &conv->staging;
-  const size_t image_bytes = (size_t)(staging->height * staging->width) * staging->channels;
+  const size_t image_bytes = staging->height * staging->width * staging->channels;
   const uint8_t *end = input + conv->batch * image_bytes;
   for (size_t image = 0; image < conv->batch; image++) {
     for (size_t row = 0; row < conv->out_height; row += conv->band_rows) {

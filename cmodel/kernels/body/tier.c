@@ -16,5 +16,7 @@ const weft_tier TIER(tier) = {
             [WEFT_KERNEL_AVERAGE_POOL] = TIER(average_pool),
             [WEFT_KERNEL_MAX_POOL] = TIER(max_pool),
             [WEFT_KERNEL_SUM] = TIER(sum),
+            [WEFT_KERNEL_QUANTISE] = TIER(quantise),
+            [WEFT_KERNEL_SOFTMAX] = TIER(softmax),
         },
 };

@@ -40,10 +40,10 @@ static bool worth_staging(const weft_conv *conv) {
 
 static weft_staging plan_staging(const weft_conv *conv) {
   weft_staging staging = {
-      .height = conv->y.input,
-      .width = conv->x.input,
+      .height = (size_t)conv->y.input,
+      .width = (size_t)conv->x.input,
       .top = conv->y.pad,
-      .left = conv->x.pad,
+
       .channels = (size_t)conv->in_channels,
       .copies = conv->depthwise ? (size_t)(conv->out_channels / conv->in_channels) : 1,
       // A depthwise tap then reads consecutive elements for a whole row of outputs.
@@ -60,6 +60,29 @@ static weft_staging plan_staging(const weft_conv *conv) {
     staging.pitch = weft_divide_up(staging.pitch, WEFT_MAX_QUAD) * WEFT_MAX_QUAD;
   }
   return staging;
+}
+
+// How many pixels of a run lie left of padded column `x`.
+static size_t pixels_before(const weft_staging *staging, size_t phase, int64_t x) {
+  const size_t pixels =
+      x <= (int64_t)phase ? 0 : weft_divide_up((size_t)x - phase, staging->phases);
+  return pixels < staging->columns ? pixels : staging->columns;
+}
+
+static const weft_run *plan_runs(weft_arena *arena, const weft_staging *staging, weft_axis x) {
+  const size_t pixel = staging->channels * staging->copies;
+  weft_run *runs = weft_arena_alloc(arena, staging->phases * sizeof *runs);
+  for (size_t phase = 0; runs && phase < staging->phases; phase++) {
+    const size_t first = pixels_before(staging, phase, x.pad);
+    const size_t last = pixels_before(staging, phase, (int64_t)x.pad + x.input);
+    runs[phase] = (weft_run){
+        .before = first * pixel,
+        .after = (staging->columns - last) * pixel,
+        .source = first < last ? (first * staging->phases + phase - x.pad) * staging->channels : 0,
+        .pixels = last - first,
+    };
+  }
+  return runs;
 }
 
 // Every band reads all the weights and stages again the rows that it shares with the band before,
@@ -115,5 +138,7 @@ bool weft_plan_conv(weft_planner planner, const weft_conv *conv, const uint8_t *
   const size_t staged_rows = (out->band_rows - 1) * out->staging.stride + out->staging.extent;
   plan->scratch_bytes = (staged_rows * out->staging.pitch + 2 * quad) * planner.shape.element_bytes;
   plan->kernel = layer.depthwise ? WEFT_KERNEL_DEPTHWISE : WEFT_KERNEL_DENSE;
-  return (layer.depthwise ? weft_pack_depthwise : weft_pack_dense)(planner, &layer, weights, out);
+  out->staging.runs = plan_runs(planner.arena, &out->staging, layer.x);
+  return out->staging.runs &&
+         (layer.depthwise ? weft_pack_depthwise : weft_pack_dense)(planner, &layer, weights, out);
 }

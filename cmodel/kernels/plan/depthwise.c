@@ -11,11 +11,23 @@ static uint32_t tap_offset(const weft_conv *conv, const weft_staging *staging, s
   return (uint32_t)(row * staging->pitch + pixel * conv->out_channels);
 }
 
-// Each tap takes as many elements as its largest operand needs: none if they are all 0.
+// Whether each of three adjacent kernel rows fits one step.
+static bool can_roll(const weft_conv *conv, size_t depth, const int16_t *operands, size_t count) {
+  bool fits = conv->y.kernel == 3 && conv->y.dilation == 1 && conv->y.stride <= 2 &&
+              (size_t)conv->x.kernel <= depth;
+  for (size_t i = 0; fits && i < count; i++) {
+    fits = operands[i] >= INT8_MIN && operands[i] <= INT8_MAX;
+  }
+  return fits;
+}
+
+// Unless the block rolls, each tap takes as many elements as its largest operand needs: none if
+// they are all 0.
 static bool pack_steps(weft_planner planner, const weft_conv *conv, const weft_staging *staging,
                        int16_t *operands, size_t taps, weft_block *block) {
   const size_t quad = 4 * planner.shape.lanes, depth = 4 / planner.shape.element_bytes;
-  const size_t max_steps = WEFT_MAX_WEIGHT_PARTS * taps / depth + 1;
+  const size_t max_steps = WEFT_MAX_WEIGHT_PARTS * weft_divide_up(taps, depth) + 1;
+  block->rolling = can_roll(conv, depth, operands, quad * taps);
   uint32_t *offsets = calloc(max_steps * depth, sizeof *offsets);
   uint8_t *weights = calloc(max_steps, quad * 4);
   size_t used = 0;
@@ -25,10 +37,12 @@ static bool pack_steps(weft_planner planner, const weft_conv *conv, const weft_s
       moved |= weft_move_weight(planner.shape, &operands[lane * taps + tap], weights,
                                 (used / depth * quad + lane) * depth + used % depth);
     }
-    if (moved) {
+    if (moved || block->rolling) {
       offsets[used++] = tap_offset(conv, staging, tap);
-    } else {
-      tap++;
+    }
+    tap += !moved || block->rolling;
+    if (block->rolling && tap % conv->x.kernel == 0) {
+      used = tap / conv->x.kernel * depth;
     }
   }
   if (offsets && weights) {

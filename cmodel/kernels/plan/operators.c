@@ -1,7 +1,15 @@
 // Plans for layers without weights. A case that no kernel covers is left to the golden model.
+#include <math.h>
+
+#include "datapath/fixed_point.h"
 #include "plan/planner.h"
 
 static bool is_8_bit(weft_dtype type) { return type == WEFT_INT8 || type == WEFT_UINT8; }
+
+static weft_byte_clamp saturation(const weft_tensor *output) {
+  return (weft_byte_clamp){weft_unsigned(output->type, output->zero_point), 0, 255,
+                           weft_flip(output->type)};
+}
 
 static void plan_uniform(weft_rescales *rescales, weft_multiplier multiplier,
                          weft_rounding rounding, weft_value_range range) {
@@ -10,6 +18,33 @@ static void plan_uniform(weft_rescales *rescales, weft_multiplier multiplier,
     multipliers[lane] = multiplier;
   }
   weft_plan_rescales(rescales, WEFT_MAX_QUAD, multipliers, rounding, range);
+}
+
+static double real(weft_multiplier multiplier) {
+  return ldexp(multiplier.mantissa, multiplier.shift - 31);
+}
+
+// Leaves `certain_bits` 0 where no estimate is good enough.
+static void plan_estimate(const weft_binary *binary, weft_add_plan *add) {
+  const double output = real(binary->output);
+  const double factors[2] = {ldexp(real(binary->inputs[0]) * output, binary->left_shift),
+                             ldexp(real(binary->inputs[1]) * output, binary->left_shift)};
+  const int bits = 30 - ilogb(255 * (factors[0] + factors[1]) + 256);
+  if (bits < 12 || binary->output.shift >= 0) {
+    return;
+  }
+  // In units of 2^-bits: each factor is off by up to 1/2 for each of 255 steps, each input's
+  // rescaling by up to 1, and the first of the output's two roundings by up to 1/2.
+  const double error = 256 + ldexp(2 * output + ldexp(0.5, binary->output.shift), bits);
+  const uint32_t doubt = UINT32_C(4) << ilogb(error);  // more than twice the error
+  add->fraction_bits = bits;
+  add->certain_bits = ((UINT32_C(1) << bits) - 1) & ~(doubt - 1);
+  add->offset = (UINT32_C(1) << (bits - 1)) + doubt / 2;
+  for (size_t i = 0; i < 2; i++) {
+    add->factors[i] =
+        (uint32_t)lround(ldexp(i == 1 && add->subtract ? -factors[i] : factors[i], bits));
+    add->offset -= add->factors[i] * add->zero_points[i];
+  }
 }
 
 static bool plan_add(weft_planner planner, const weft_graph *graph, const weft_layer *layer,
@@ -44,6 +79,7 @@ static bool plan_add(weft_planner planner, const weft_graph *graph, const weft_l
   plan_uniform(&rescales[2], binary->output, binary->rounding,
                (weft_value_range){2 * magnitude, binary->out_min >= output->zero_point});
   add.rescales = rescales;
+  plan_estimate(binary, &add);
   *plan = (weft_plan){.kernel = WEFT_KERNEL_ADD, .add = add};
   return true;
 }
@@ -81,16 +117,35 @@ static bool plan_sum(weft_planner planner, const weft_tensor *input, const weft_
                (weft_value_range){255 * sum.terms, false});
   sum.rescales = rescales;
   sum.bias = -(uint32_t)(sum.terms * weft_unsigned(input->type, input->zero_point));
-  sum.clamp = (weft_byte_clamp){weft_unsigned(output->type, output->zero_point), 0, 255,
-                                weft_flip(output->type)};
+  sum.clamp = saturation(output);
   *plan = (weft_plan){.kernel = WEFT_KERNEL_SUM, .sum = sum};
   return true;
+}
+
+static bool plan_softmax(weft_planner planner, const weft_tensor *input, const weft_tensor *output,
+                         const weft_softmax *softmax, weft_plan *plan) {
+  int32_t *exponentials = weft_arena_alloc(planner.arena, 256 * sizeof *exponentials);
+  for (int32_t i = 0; exponentials && i < 256 && -i >= softmax->min_difference; i++) {
+    exponentials[i] = weft_fixed_exp((int32_t)weft_rescale(-i, softmax->input, WEFT_ROUND_DOUBLE));
+  }
+  const size_t length =
+      input->shape.rank > 0 ? (size_t)input->shape.dims[input->shape.rank - 1] : 1;
+  plan->kernel = WEFT_KERNEL_SOFTMAX;
+  plan->softmax =
+      (weft_softmax_plan){weft_shape_elements(&input->shape) / length, length,
+                          weft_flip(input->type), weft_flip(output->type), exponentials};
+  return exponentials != NULL;
 }
 
 bool weft_plan_operator(weft_planner planner, const weft_graph *graph, const weft_layer *layer,
                         weft_plan *plan) {
   const weft_tensor *input = &graph->tensors[layer->inputs[0]];
   const weft_tensor *output = &graph->tensors[layer->output];
+  if (layer->op == WEFT_OP_QUANTISE && is_8_bit(output->type)) {
+    plan->kernel = WEFT_KERNEL_QUANTISE;
+    plan->quantise = (weft_quantise_plan){weft_shape_elements(&output->shape), output->scale,
+                                          saturation(output)};
+  }
   if (!is_8_bit(input->type) || !is_8_bit(output->type)) {
     return true;
   }
@@ -105,6 +160,8 @@ bool weft_plan_operator(weft_planner planner, const weft_graph *graph, const wef
     case WEFT_OP_MEAN:
     case WEFT_OP_SUM:
       return plan_sum(planner, input, output, &layer->reduction, plan);
+    case WEFT_OP_SOFTMAX:
+      return plan_softmax(planner, input, output, &layer->softmax, plan);
     default:
       if (weft_op_is_table(layer->op)) {
         plan->kernel = WEFT_KERNEL_TABLE;

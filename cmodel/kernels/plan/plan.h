@@ -42,12 +42,20 @@ typedef struct {
   uint8_t zero_point, min, max, flip;
 } weft_byte_clamp;
 
-// How a band of input rows is copied to scratch memory, with its padding, as dot elements. A staged
-// row is `phases` runs of `columns` pixels; pixel j of run p is input column j * phases + p - left.
+// Part of a staged row: padding, some input pixels, and more padding.
 typedef struct {
-  ptrdiff_t height, width, top, left;
-  size_t channels, copies;  // each input channel is staged `copies` times over
+  size_t before, after;   // elements
+  size_t source, pixels;  // the first pixel's place in its input row, in bytes
+} weft_run;
+
+// How a band of input rows is copied to scratch memory, with its padding, as dot elements. A staged
+// row is `phases` runs of `columns` pixels; pixel j of run p is padded column j * phases + p.
+typedef struct {
+  size_t height, width, channels;
+  ptrdiff_t top;  // rows of padding
+  size_t copies;  // each input channel is staged this many times over
   size_t phases, columns;
+  const weft_run *runs;
   size_t pitch;           // elements from one staged row to the next
   size_t stride, extent;  // staged rows from one output row to the next, and under each
   uint8_t flip, padding;
@@ -61,6 +69,7 @@ typedef struct {
   size_t steps;
   const uint32_t *offsets;  // of the staged inputs: one a step, or one an element if depthwise
   const uint8_t *weights;
+  bool rolling;  // depthwise: there are three steps, which read alike from consecutive rows
 } weft_block;
 
 typedef struct {
@@ -81,6 +90,10 @@ typedef struct {
   bool subtract;
   const weft_rescales *rescales;  // for each input, then the output
   weft_byte_clamp clamp;
+  // The estimate is (offset + the inputs times their factors) >> fraction_bits. It is exact if the
+  // sum has any of `certain_bits`: then it is not close to a rounding boundary.
+  uint32_t factors[2], offset, certain_bits;
+  int32_t fraction_bits;
 } weft_add_plan;
 
 typedef struct {
@@ -102,6 +115,18 @@ typedef struct {
   weft_byte_clamp clamp;
 } weft_sum_plan;
 
+typedef struct {
+  size_t count;
+  float scale;
+  weft_byte_clamp clamp;
+} weft_quantise_plan;
+
+typedef struct {
+  size_t rows, length;
+  uint8_t in_flip, out_flip;
+  const int32_t *exponentials;  // in Q0.31, by distance from the row's maximum
+} weft_softmax_plan;
+
 typedef enum {
   WEFT_KERNEL_GOLDEN,  // none: the golden model computes the layer
   WEFT_KERNEL_DENSE,
@@ -111,6 +136,8 @@ typedef enum {
   WEFT_KERNEL_AVERAGE_POOL,
   WEFT_KERNEL_MAX_POOL,
   WEFT_KERNEL_SUM,
+  WEFT_KERNEL_QUANTISE,
+  WEFT_KERNEL_SOFTMAX,
   WEFT_KERNEL_COUNT,
 } weft_kernel_kind;
 
@@ -123,6 +150,8 @@ typedef struct {
     weft_table_plan table;
     weft_pool_plan pool;
     weft_sum_plan sum;
+    weft_quantise_plan quantise;
+    weft_softmax_plan softmax;
     const uint8_t *golden_weights;
   };
 } weft_plan;

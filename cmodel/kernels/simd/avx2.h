@@ -65,6 +65,10 @@ INLINE vu64 v_multiply_low(vu64 a, vu64 b) {
   return (vu64)_mm256_mul_epi32((__m256i)a, (__m256i)b);
 }
 
+INLINE vu64 v_high_to_low(vu32 x) { return (vu64)_mm256_shuffle_epi32((__m256i)x, 0xf5); }
+
+INLINE bool v_any_negative(vi32 x) { return _mm256_movemask_ps((__m256)x) != 0; }
+
 INLINE vi32 v_high_halves(vu64 even, vu64 odd) {
   return (vi32)_mm256_blend_epi32((__m256i)(even >> 32), (__m256i)odd, 0xaa);
 }

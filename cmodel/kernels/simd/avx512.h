@@ -15,7 +15,7 @@ typedef uint8_t dot_element;
 
 // With the intrinsic, GCC 12 copies every accumulator on every step.
 INLINE vu32 v_dot(vu32 sums, vu8 inputs, vu8 weights) {
-  __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(inputs), "v"(weights));
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(inputs), "vm"(weights));
   return sums;
 }
 
@@ -62,6 +62,10 @@ INLINE vu8 v_max(vu8 a, vu8 b) { return (vu8)_mm512_max_epu8((__m512i)a, (__m512
 INLINE vu64 v_multiply_low(vu64 a, vu64 b) {
   return (vu64)_mm512_mul_epi32((__m512i)a, (__m512i)b);
 }
+
+INLINE vu64 v_high_to_low(vu32 x) { return (vu64)_mm512_shuffle_epi32((__m512i)x, _MM_PERM_DDBB); }
+
+INLINE bool v_any_negative(vi32 x) { return _mm512_movepi32_mask((__m512i)x) != 0; }
 
 INLINE vi32 v_high_halves(vu64 even, vu64 odd) {
   return (vi32)_mm512_mask_shuffle_epi32((__m512i)odd, 0x5555, (__m512i)even, _MM_PERM_DDBB);
@@ -127,6 +131,14 @@ INLINE uint64_t present_planes(const uint8_t *keys, size_t m) {
 #define IDENTITY _mm512_set1_epi64((int64_t)0x8040201008040201)
 #define ZIGZAG _mm512_set1_epi64((int64_t)0xc0a0908884828180)
 
+// On Zen, expanding or compressing waits for the old value of the destination even when it zeroes
+// the rest. Merging into a fresh zero, which the compiler cannot see to be one, does not.
+INLINE __m512i fresh_zero(void) {
+  __m512i zero;
+  __asm__ volatile("vpxord %x0, %x0, %x0" : "=v"(zero));
+  return zero;
+}
+
 INLINE vu8 v_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *keys, size_t m) {
   if (m == 4) {
     return shift_take_subsets(body, plane, keys, m);
@@ -134,9 +146,10 @@ INLINE vu8 v_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *key
   const uint64_t present = present_planes(keys, m);
   __m512i planes = (__m512i)v_load(body + *plane * (m / 8));
   *plane += (size_t)__builtin_popcountll(present);
-  planes = m == 8 ? _mm512_maskz_expand_epi8(present, planes)
-                  : _mm512_shuffle_epi8(_mm512_maskz_expand_epi16((__mmask32)present, planes),
-                                        sixteen_bytes(0x0e0c0a0806040200, 0x0f0d0b0907050301));
+  planes = m == 8 ? _mm512_mask_expand_epi8(fresh_zero(), present, planes)
+                  : _mm512_shuffle_epi8(
+                        _mm512_mask_expand_epi16(fresh_zero(), (__mmask32)present, planes),
+                        sixteen_bytes(0x0e0c0a0806040200, 0x0f0d0b0907050301));
   return (vu8)_mm512_gf2p8affine_epi64_epi8(_mm512_gf2p8affine_epi64_epi8(IDENTITY, planes, 0),
                                             ZIGZAG, 0);
 }
@@ -151,9 +164,9 @@ INLINE void v_put_subsets(uint8_t *body, size_t *plane, const uint8_t *keys, siz
       _mm512_gf2p8affine_epi64_epi8(ZIGZAG, (__m512i)deltas, 0), IDENTITY, 0);
   planes =
       m == 8
-          ? _mm512_maskz_compress_epi8(present, planes)
-          : _mm512_maskz_compress_epi16(
-                (__mmask32)present,
+          ? _mm512_mask_compress_epi8(fresh_zero(), present, planes)
+          : _mm512_mask_compress_epi16(
+                fresh_zero(), (__mmask32)present,
                 _mm512_shuffle_epi8(planes, sixteen_bytes(0x0b030a0209010800, 0x0f070e060d050c04)));
   v_store(body + *plane * (m / 8), (vu8)planes);
   *plane += (size_t)__builtin_popcountll(present);

@@ -78,6 +78,11 @@ INLINE vu64 v_multiply_low(vu64 a, vu64 b) {
                 (uint64_t)((int64_t)(int32_t)a[1] * (int32_t)b[1])};
 }
 
+// Copies the high half of each 64-bit lane to its low half. The high half may become anything.
+INLINE vu64 v_high_to_low(vu32 x) { return (vu64)x >> 32; }
+
+INLINE bool v_any_negative(vi32 x) { return (x[0] | x[1] | x[2] | x[3]) < 0; }
+
 // Interleaves the high halves of the 64-bit lanes.
 INLINE vi32 v_high_halves(vu64 even, vu64 odd) {
   return __builtin_shufflevector((vi32)even, (vi32)odd, 1, 5, 3, 7);

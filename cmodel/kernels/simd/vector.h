@@ -5,6 +5,7 @@
 #ifndef WEFT_KERNELS_SIMD_VECTOR_H
 #define WEFT_KERNELS_SIMD_VECTOR_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -22,6 +23,7 @@ typedef int16_t vi16 __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t vi32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t vu64 __attribute__((vector_size(VECTOR_BYTES)));
+typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
 
 // 32-bit lanes in a vector. Four such vectors, a quad, narrow to one vector of bytes.
 enum { LANES = VECTOR_BYTES / 4 };

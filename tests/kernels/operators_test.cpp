@@ -1,0 +1,149 @@
+// The host's layers without weights against the golden model, and whole networks against TFLite.
+#include "kernels/tiers.h"
+#include "support/reference.h"
+#include "weft/layers.h"
+
+namespace weft_test {
+namespace {
+
+TEST_ON_EVERY_TIER(HostOperators);
+
+// A graph of one operator on tensors of one random 8-bit type.
+class OneLayer {
+ public:
+  OneLayer(weft_op op, weft_random *random)
+      : random_(random), type_(weft_random_percent(random, 50) ? WEFT_INT8 : WEFT_UINT8) {
+    node.graph = &graph;
+    node.op = op;
+    node.inputs = inputs_;
+    node.output = RandomTensor({});
+    node.rounding = static_cast<weft_rounding>(weft_random_range(random, 0, 2));
+    node.clamp = weft_random_percent(random, 30) ? &relu6_ : nullptr;
+  }
+
+  // Scales that are powers of two make ties common.
+  weft_tensor RandomTensor(const weft_shape &shape) {
+    const float scale = weft_random_percent(random_, 25)
+                            ? std::ldexp(1.0F, weft_random_range(random_, -6, -2))
+                            : static_cast<float>(weft_random_range(random_, 500, 30000)) * 1e-5F;
+    return {name_, type_, shape, scale, weft_random_range(random_, 0, 255) + Lowest()};
+  }
+
+  void AddInput(const weft_tensor &tensor) {
+    Must(weft_graph_add_tensor(&graph, &tensor, Error()));
+    Must(weft_graph_add_input(&graph, node.input_count++, Error()));
+  }
+
+  int32_t Lowest() const { return type_ == WEFT_INT8 ? -128 : 0; }
+
+  Graph graph;
+  weft_node node = {};
+
+ private:
+  weft_random *random_;
+  weft_dtype type_;
+  char name_[2] = "t";
+  size_t inputs_[2] = {0, 1};
+  weft_clamp relu6_ = {0, 6};
+};
+
+weft_shape RandomImage(weft_random *random) {
+  return {4,
+          {weft_random_range(random, 1, 2), weft_random_range(random, 1, 7),
+           weft_random_range(random, 1, 7),
+           weft_random_range(random, 1, weft_random_percent(random, 50) ? 9 : 140)}};
+}
+
+TEST_P(HostOperators, AddAndSubtract) {
+  ForSeeds(150, [](weft_random *random) {
+    OneLayer one(weft_random_percent(random, 70) ? WEFT_OP_ADD : WEFT_OP_SUB, random);
+    // The long ones meet most pairs of inputs, and so the few that lie next to a tie.
+    const weft_shape shape =
+        weft_random_percent(random, 30) ? weft_shape{1, {100001}} : RandomImage(random);
+    one.AddInput(one.RandomTensor(shape));
+    one.AddInput(one.RandomTensor(weft_random_percent(random, 10) ? weft_shape{} : shape));
+    Must(weft_add_binary(&one.node, Error()));
+    ExpectGoldenOutput(one.graph, random);
+  });
+}
+
+TEST_P(HostOperators, Pools) {
+  ForSeeds(300, [](weft_random *random) {
+    OneLayer one(weft_random_percent(random, 60) ? WEFT_OP_AVERAGE_POOL : WEFT_OP_MAX_POOL, random);
+    weft_tensor input = one.node.output;
+    input.shape = RandomImage(random);
+    one.AddInput(input);
+    const bool same = weft_random_percent(random, 50);
+    const weft_window y = {weft_random_range(random, 1, 3), 1, same},
+                      x = {weft_random_range(random, 1, 3), 1, same};
+    const int32_t height = weft_random_range(random, 1, input.shape.dims[1]);
+    Must(weft_add_pool(&one.node, height, weft_random_range(random, 1, input.shape.dims[2]), y, x,
+                       Error()));
+    ExpectGoldenOutput(one.graph, random);
+  });
+}
+
+TEST_P(HostOperators, MeansAndSumsOverAnyAxes) {
+  ForSeeds(300, [](weft_random *random) {
+    OneLayer one(weft_random_percent(random, 60) ? WEFT_OP_MEAN : WEFT_OP_SUM, random);
+    one.AddInput(one.RandomTensor(RandomImage(random)));
+    Must(weft_add_reduction(&one.node, weft_random_range(random, 1, 15), false, Error()));
+    ExpectGoldenOutput(one.graph, random);
+  });
+}
+
+TEST_P(HostOperators, Tables) {
+  ForSeeds(50, [](weft_random *random) {
+    OneLayer one(WEFT_OP_REQUANTISE, random);
+    one.AddInput(one.RandomTensor(RandomImage(random)));
+    Must(weft_add_table(&one.node, 0, Error()));
+    weft_random_fill(random, one.graph.layers[0].table.values, 256);
+    ExpectGoldenOutput(one.graph, random);
+  });
+}
+
+TEST_P(HostOperators, Softmax) {
+  ForSeeds(200, [](weft_random *random) {
+    OneLayer one(WEFT_OP_SOFTMAX, random);
+    const bool saturates = weft_random_percent(random, 5);
+    one.AddInput(one.RandomTensor(saturates ? weft_shape{1, {30000}} : RandomImage(random)));
+    one.node.output.scale = 1.0F / 256;
+    one.node.output.zero_point = one.Lowest();
+    Must(weft_add_softmax(&one.node, saturates ? 0.01F : 1, Error()));
+    ExpectGoldenOutput(one.graph, random);
+  });
+}
+
+TEST_P(HostOperators, QuantisesAnyFloat) {
+  ForSeeds(60, [](weft_random *random) {
+    OneLayer one(WEFT_OP_QUANTISE, random);
+    weft_tensor input = one.RandomTensor(RandomImage(random));
+    input.type = WEFT_FLOAT32;
+    one.AddInput(input);
+    Must(weft_add_conversion(&one.node, Error()));
+    Must(weft_graph_add_output(&one.graph, 1, Error()));
+    ExpectGoldenOutput(one.graph, random);  // any bits: NaN, huge and tiny
+
+    std::vector<float> ties(weft_shape_elements(&input.shape));
+    for (float &tie : ties) {
+      tie = static_cast<float>(weft_random_range(random, -600, 600)) / 2 * one.node.output.scale;
+    }
+    const auto *first = reinterpret_cast<const uint8_t *>(ties.data());
+    const Bytes bytes(first, first + sizeof(float) * ties.size());
+    const Image image = Compress(one.graph);
+    EXPECT_EQ(Infer(one.graph, HostEngine(one.graph, image).get(), bytes),
+              Infer(one.graph, GoldenEngine(one.graph, image).get(), bytes));
+  });
+}
+
+TEST_P(HostOperators, PublicModelsGiveTheRecordedResults) {
+  SKIP_WITHOUT_SHARED();
+  for (const std::string &model : ReferenceModels()) {
+    ReferenceCheck check(model, HostEngine);
+    check.ExpectRecordedRows();
+    check.ExpectTestSet(100);
+  }
+}
+
+}  // namespace
+}  // namespace weft_test
