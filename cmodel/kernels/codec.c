@@ -41,26 +41,44 @@ static weft_descriptor describe_header_body(const weft_tier *tier, const weft_co
   return stream;
 }
 
+static weft_descriptor describe_class_offset(const weft_tier *tier, const weft_codec *codec,
+                                             const int8_t *deltas, size_t positions) {
+  weft_descriptor stream = describe_raw(codec, positions);
+  weft_census census;
+  tier->take_census(deltas, positions, &census);
+  stream.region_count = 0;
+  weft_plan_classes(&census, &stream);
+  return stream;
+}
+
+// Rivals come in the order of their numbers, after a raw stream that may not be allowed.
+static void keep_smaller(const weft_codec *codec, weft_descriptor rival, weft_descriptor *best) {
+  if (!(codec->schemes & WEFT_SCHEME_BIT(best->scheme)) ||
+      weft_stream_bytes(&rival) < weft_stream_bytes(best)) {
+    *best = rival;
+  }
+}
+
 void weft_host_encode(const weft_codec *codec, const int8_t *deltas, size_t positions, uint8_t *out,
                       weft_descriptor *descriptor) {
-  if (codec->schemes & WEFT_SCHEME_BIT(WEFT_SCHEME_CLASS_OFFSET)) {  // a scheme without a kernel
-    weft_encode(codec, deltas, positions, out, descriptor);
-    return;
-  }
   const weft_tier *tier;
   weft_current_tier(&tier, NULL);
   *descriptor = describe_raw(codec, positions);
   if (codec->schemes & WEFT_SCHEME_BIT(WEFT_SCHEME_HEADER_BODY)) {
-    const weft_descriptor rival = describe_header_body(tier, codec, deltas, positions);
-    if (!(codec->schemes & WEFT_SCHEME_BIT(WEFT_SCHEME_RAW)) ||
-        weft_stream_bytes(&rival) < weft_stream_bytes(descriptor)) {
-      *descriptor = rival;
-    }
+    keep_smaller(codec, describe_header_body(tier, codec, deltas, positions), descriptor);
   }
-  if (descriptor->scheme == WEFT_SCHEME_HEADER_BODY) {
-    tier->write_header_body(descriptor, deltas, out);
-  } else {
-    memcpy(out, deltas, positions);
+  if (codec->schemes & WEFT_SCHEME_BIT(WEFT_SCHEME_CLASS_OFFSET)) {
+    keep_smaller(codec, describe_class_offset(tier, codec, deltas, positions), descriptor);
+  }
+  switch (descriptor->scheme) {
+    case WEFT_SCHEME_HEADER_BODY:
+      tier->write_header_body(descriptor, deltas, out);
+      break;
+    case WEFT_SCHEME_CLASS_OFFSET:
+      tier->write_class_offset(descriptor, deltas, out);
+      break;
+    default:
+      memcpy(out, deltas, positions);
   }
 }
 
@@ -107,7 +125,7 @@ weft_stream_status weft_host_decode(const weft_descriptor *descriptor, weft_memo
       return read_raw(descriptor, regions, deltas);
     case WEFT_SCHEME_HEADER_BODY:
       return tier->read_header_body(descriptor, regions, deltas);
-    default:  // a scheme without a kernel
-      return weft_decode(descriptor, memory, deltas);
+    default:
+      return tier->read_class_offset(descriptor, regions, deltas);
   }
 }

@@ -1,5 +1,6 @@
 // The host codec against the golden one.
 #include "kernels/tiers.h"
+#include "support/class_streams.h"
 
 namespace weft_test {
 namespace {
@@ -16,7 +17,7 @@ struct Stream {
 Stream RandomStream(weft_random *random) {
   Stream stream;
   stream.codec = {weft_random_percent(random, 70)
-                      ? WEFT_SCHEME_BIT(WEFT_SCHEME_HEADER_BODY)
+                      ? WEFT_SCHEME_BIT(weft_random_range(random, 1, WEFT_SCHEME_COUNT - 1))
                       : static_cast<uint32_t>(weft_random_range(random, 1, WEFT_ALL_SCHEMES)),
                   4U << weft_random_range(random, 0, 2), 3U + weft_random_percent(random, 50)};
   const size_t subsets =
@@ -105,6 +106,16 @@ TEST_P(HostCodec, DecodesStreamsAndTheirSlices) {
         EXPECT_EQ(ExpectGoldenDecode(part, bytes, random, base), WEFT_STREAM_OK);
       }
     }
+  });
+}
+
+TEST_P(HostCodec, DecodesClassOffsetStreamsThatTheEncoderNeverWrites) {
+  ForSeeds(600, [](weft_random *random) {
+    const uint32_t m = 4U << weft_random_range(random, 0, 2);
+    const int32_t most = weft_random_percent(random, 10) ? 1500 : 60;
+    ClassStream stream = RandomClassStream(random, m, weft_random_range(random, 1, most));
+    const Bytes bytes = Gather(&stream.descriptor, stream.bytes, random);
+    EXPECT_EQ(ExpectGoldenDecode(stream.descriptor, bytes, random), WEFT_STREAM_OK);
   });
 }
 

@@ -9,10 +9,17 @@
 enum { DOT_DEPTH = 4 / sizeof(dot_element) };
 
 weft_size_counter TIER(count_sizes);
-weft_region_writer TIER(write_header_body);
-weft_region_reader TIER(read_header_body);
+weft_census_taker TIER(take_census);
+weft_region_writer TIER(write_header_body), TIER(write_class_offset);
+weft_region_reader TIER(read_header_body), TIER(read_class_offset);
 weft_kernel TIER(dense), TIER(depthwise), TIER(add), TIER(table), TIER(average_pool),
     TIER(max_pool), TIER(sum), TIER(quantise), TIER(softmax);
+
+// For each width from 0 to 7, a byte with that many low bits set.
+INLINE vu8 v_low_bits(vu8 widths) {
+  static const uint8_t masks[16] = {0, 1, 3, 7, 15, 31, 63, 127};
+  return v_look_up_16(v_table_16(masks), widths);
+}
 
 // Computes `rows` output rows from their staged band.
 typedef void band_kernel(const weft_conv_plan *conv, const dot_element *staged, size_t rows,

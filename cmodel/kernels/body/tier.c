@@ -7,6 +7,9 @@ const weft_tier TIER(tier) = {
     .count_sizes = TIER(count_sizes),
     .write_header_body = TIER(write_header_body),
     .read_header_body = TIER(read_header_body),
+    .take_census = TIER(take_census),
+    .write_class_offset = TIER(write_class_offset),
+    .read_class_offset = TIER(read_class_offset),
     .kernels =
         {
             [WEFT_KERNEL_DENSE] = TIER(dense),

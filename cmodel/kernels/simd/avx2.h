@@ -75,6 +75,11 @@ INLINE vi32 v_high_halves(vu64 even, vu64 odd) {
 
 INLINE vu64 v_swap_middle(vu64 x) { return (vu64)_mm256_shuffle_epi32((__m256i)x, 0xd8); }
 
+INLINE vu8 v_look_up_16(vu8 table, vu8 indices) {
+  return (vu8)_mm256_shuffle_epi8((__m256i)table, (__m256i)indices);
+}
+
+#include "simd/bmi2.h"
 #include "simd/plain.h"
 
 #endif

@@ -97,9 +97,13 @@ INLINE vu8 v_look_up(const uint8_t *table, vu8 indices) {
                                      look_up_half(table + 128, indices));
 }
 
+INLINE vu8 v_look_up_16(vu8 table, vu8 indices) {
+  return (vu8)_mm512_shuffle_epi8((__m512i)table, (__m512i)indices);
+}
+
+#include "simd/bmi2.h"
 #include "simd/planes.h"
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
 #define BYTE_INDICES UINT64_C(0x0706050403020100)
 
 INLINE vu8 v_fields(const uint8_t *from, unsigned first_bit, unsigned bits) {
@@ -107,6 +111,36 @@ INLINE vu8 v_fields(const uint8_t *from, unsigned first_bit, unsigned bits) {
   const vu64 shifts = (vu64){0} + (bits * BYTE_INDICES + first_bit * EACH_BYTE);
   const __m512i words = _mm512_permutexvar_epi8((__m512i)bytes, (__m512i)v_load(from));
   return (vu8)_mm512_multishift_epi64_epi8((__m512i)shifts, words) & (uint8_t)((1U << bits) - 1);
+}
+
+INLINE vu8 v_take_fields(const uint8_t *from, size_t *bit, vu8 widths, vu8 masks) {
+  // Each 64-bit lane finds its first bit from the sums of the lanes below it, fetches the 8 bytes
+  // from there, and picks its fields out of them.
+  const vu64 ends = (vu64)widths * EACH_BYTE;
+  const vu64 last_bytes = (vu64){0} + (8 * BYTE_INDICES + 7 * EACH_BYTE);
+  const __m512i below =
+      _mm512_maskz_permutexvar_epi8(0x7f3f1f0f07030100, (__m512i)last_bytes, (__m512i)ends);
+  const vu64 passed = (vu64)_mm512_sad_epu8(below, _mm512_setzero_si512());
+  const __m512i starts = (__m512i)(passed + *bit % 8);
+  const vu8 bytes = (vu8)_mm512_multishift_epi64_epi8(_mm512_set1_epi8(3), starts) +
+                    (vu8)((vu64){0} + BYTE_INDICES);
+  const vu8 shifts =
+      ((vu8)_mm512_multishift_epi64_epi8(_mm512_setzero_si512(), starts) & 7) + (vu8)(ends << 8);
+  const __m512i words = _mm512_permutexvar_epi8((__m512i)bytes, (__m512i)v_load(from + *bit / 8));
+  *bit += (passed + (ends >> 56))[7];
+  return (vu8)_mm512_multishift_epi64_epi8((__m512i)shifts, words) & masks;
+}
+
+INLINE size_t expand_64(uint8_t *to, const uint8_t *from, uint64_t present) {
+  v_store(to, (vu8)_mm512_maskz_expand_epi8(present, (__m512i)v_load(from)));
+  return (size_t)__builtin_popcountll(present);
+}
+
+INLINE size_t compress_64(uint8_t *to, const uint8_t *from, uint64_t *present) {
+  const __m512i bytes = (__m512i)v_load(from);
+  *present = _mm512_test_epi8_mask(bytes, bytes);
+  v_store(to, (vu8)_mm512_maskz_compress_epi8(*present, bytes));
+  return (size_t)__builtin_popcountll(*present);
 }
 
 // `low` and `high` are the 16 bytes that are looked up, or the order of every 16.

@@ -39,6 +39,44 @@ INLINE vu8 v_fields(const uint8_t *from, unsigned first_bit, unsigned bits) {
   return shift_fields(from, first_bit, bits);
 }
 
+// Consecutive fields from bit `*bit`, which moves past them, one to a byte. Each has its width,
+// from 0 to 7, and its mask of as many low bits. May read a whole vector.
+INLINE vu8 v_take_fields(const uint8_t *from, size_t *bit, vu8 widths, vu8 masks) {
+  vu64 fields = {0};
+  UNROLLED for (size_t i = 0; i < VECTOR_BYTES / 8; i++) {
+    const uint64_t bits = load_u64(from + *bit / 8) >> *bit % 8;
+    fields[i] = spread_fields(bits, ((vu64)widths)[i], ((vu64)masks)[i]);
+    *bit += sum_bytes(((vu64)widths)[i]);
+  }
+  return (vu8)fields;
+}
+
+// Fills 64 bytes: where `present` has a bit, with the next of `from`, and elsewhere with 0. Returns
+// how many it used, and may read 64.
+INLINE size_t expand_64(uint8_t *to, const uint8_t *from, uint64_t present) {
+  size_t used = 0;
+  UNROLLED for (size_t i = 0; i < 64; i += 8) {
+    const uint8_t eight = (uint8_t)(present >> i);
+    store_u64(to + i, expand_bytes(load_u64(from + used), eight));
+    used += (size_t)__builtin_popcount(eight);
+  }
+  return used;
+}
+
+// The inverse, for the bytes that are not 0. Returns how many it kept, and may write 64.
+INLINE size_t compress_64(uint8_t *to, const uint8_t *from, uint64_t *present) {
+  size_t kept = 0;
+  *present = 0;
+  UNROLLED for (size_t i = 0; i < 64; i += 8) {
+    const uint64_t bytes = load_u64(from + i), ones = nonzero_bytes(bytes);
+    const uint64_t eight = ones * UINT64_C(0x0102040810204080) >> 56;
+    store_u64(to + kept, compress_bytes(bytes, (uint8_t)eight));
+    kept += sum_bytes(ones);
+    *present |= eight << i;
+  }
+  return kept;
+}
+
 // Body sizes in the form that the next two functions take them.
 INLINE vu8 v_size_keys(vu8 sizes, size_t m) {
   (void)m;

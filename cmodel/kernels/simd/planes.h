@@ -72,13 +72,12 @@ INLINE vu8 shift_take_subsets(const uint8_t *body, size_t *plane, const uint8_t 
       *plane += sizes[i / 2];
     }
   }
-  const vu8 codes = (vu8)transpose_bits(planes_to_matrices(x, m));
-  return codes >> 1 ^ -(codes & 1);
+  return v_deltas((vu8)transpose_bits(planes_to_matrices(x, m)));
 }
 
 INLINE void shift_put_subsets(uint8_t *body, size_t *plane, const uint8_t *sizes, size_t m,
                               vu8 deltas) {
-  const vu8 codes = (deltas + deltas) ^ (vu8)((vi8)deltas < 0);
+  const vu8 codes = v_codes(deltas);
   uint8_t planes[VECTOR_BYTES];
   v_store(planes, (vu8)matrices_to_planes(transpose_bits((vu64)codes), m));
   // The planes past a subset's size are zero, and the next subset overwrites them.

@@ -93,6 +93,50 @@ INLINE vu64 v_swap_middle(vu64 x) {
   return (vu64)__builtin_shufflevector((vu32)x, (vu32)x, 0, 2, 1, 3);
 }
 
+// Replaces each byte, from 0 to 15, by its entry in a table of v_table_16().
+INLINE vu8 v_look_up_16(vu8 table, vu8 indices) {
+  uint8_t entries[VECTOR_BYTES];
+  v_store(entries, table);
+  vu64 found = {0};
+  UNROLLED for (size_t i = 0; i < VECTOR_BYTES; i++) {
+    found[i / 8] |= (uint64_t)entries[indices[i]] << i % 8 * 8;
+  }
+  return (vu8)found;
+}
+
+// Moves 8 consecutive fields to a byte each, and back. Byte i of `widths` is field i's, from 0 to
+// 8, and that of `masks` has as many low bits set. `fields` has no bits outside `masks`.
+INLINE uint64_t spread_fields(uint64_t bits, uint64_t widths, uint64_t masks) {
+  const uint64_t starts = widths * EACH_BYTE << 8;
+  uint64_t fields = 0;
+  UNROLLED for (size_t i = 0; i < 64; i += 8) {
+    fields |= (bits >> (starts >> i & 63) & 0xff) << i;
+  }
+  return fields & masks;
+}
+
+INLINE uint64_t join_fields(uint64_t fields, uint64_t widths, uint64_t masks) {
+  (void)masks;
+  const uint64_t starts = widths * EACH_BYTE << 8;
+  uint64_t bits = 0;
+  UNROLLED for (size_t i = 0; i < 64; i += 8) {
+    bits |= (fields >> i & 0xff) << (starts >> i & 63);
+  }
+  return bits;
+}
+
+// Moves the first bytes to the places whose bit is set in `present`, with 0 in the others, and
+// back.
+INLINE uint64_t expand_bytes(uint64_t bytes, uint8_t present) {
+  const uint64_t ones = nonzero_bytes(present * EACH_BYTE & UINT64_C(0x8040201008040201));
+  return spread_fields(bytes, ones * 8, ones * 0xff);
+}
+
+INLINE uint64_t compress_bytes(uint64_t bytes, uint8_t present) {
+  const uint64_t ones = nonzero_bytes(present * EACH_BYTE & UINT64_C(0x8040201008040201));
+  return join_fields(bytes & ones * 0xff, ones * 8, ones * 0xff);
+}
+
 #include "simd/plain.h"
 
 #endif

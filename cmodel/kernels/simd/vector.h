@@ -53,6 +53,34 @@ INLINE uint64_t load_u64(const void *from) {
 
 INLINE void store_u64(void *to, uint64_t word) { memcpy(to, &word, sizeof word); }
 
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+
+// The sum must fit a byte.
+INLINE unsigned sum_bytes(uint64_t bytes) { return (unsigned)(bytes * EACH_BYTE >> 56); }
+
+// 1 in each byte that is not 0.
+INLINE uint64_t nonzero_bytes(uint64_t bytes) {
+  return (((bytes & 0x7f * EACH_BYTE) + 0x7f * EACH_BYTE) | bytes) >> 7 & EACH_BYTE;
+}
+
+// All ones in the first `count` bytes, up to a whole vector.
+INLINE vu8 v_first_bytes(size_t count) {
+  static const uint64_t edge[16] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
+                                    UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+  return v_load((const uint8_t *)edge + 64 - count);
+}
+
+// The table of v_look_up_16(): 16 bytes, repeated.
+INLINE vu8 v_table_16(const uint8_t *entries) {
+  uint8_t bytes[VECTOR_BYTES];
+  UNROLLED for (size_t i = 0; i < VECTOR_BYTES; i += 16) { memcpy(bytes + i, entries, 16); }
+  return v_load(bytes);
+}
+
+// Between deltas and their codes (docs/format.md).
+INLINE vu8 v_codes(vu8 deltas) { return (deltas + deltas) ^ (vu8)((vi8)deltas < 0); }
+INLINE vu8 v_deltas(vu8 codes) { return codes >> 1 ^ -(codes & 1); }
+
 INLINE size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
 
 #endif
