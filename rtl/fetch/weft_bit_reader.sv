@@ -36,7 +36,8 @@ module weft_bit_reader
   localparam int unsigned OffsetBits = $clog2(WordBits);
   localparam int unsigned SlotBits = $clog2(Slots);
   localparam int unsigned ReachBits = OffsetBits + LevelBits;
-  localparam int unsigned GranuleBits = $clog2(Granule);
+  localparam int unsigned ChunkBits = 2 ** $clog2(WindowBits);
+  localparam int unsigned Chunks = Slots * WordBits / ChunkBits;
 
   logic open_q;
   logic [SlotBits-1:0] slot_q;      // of the current word
@@ -103,17 +104,24 @@ module weft_bit_reader
     end
   end
 
-  // The slots form a ring, so a window may run from the last into the first.
-  function automatic logic [WindowBits-1:0] window_at(
-      logic [SlotBits+OffsetBits-GranuleBits-1:0] granules);
-    logic [WindowBits+Slots*WordBits-1:0] unrolled;
-    unrolled = {words_i[WindowBits-1:0], words_i};
-    return unrolled[granules*Granule+:WindowBits];
+  // The slots form a ring of chunks, so a window lies in one even and one odd chunk. Merging those
+  // and rotating the result takes far fewer multiplexers than shifting the ring.
+  logic [Chunks/2-1:0][1:0][ChunkBits-1:0] pairs;
+  assign pairs = words_i;
+
+  function automatic logic [WindowBits-1:0] window_at(int unsigned position);
+    int unsigned chunk = position / ChunkBits;
+    logic [$clog2(2*ChunkBits)-1:0] start = $clog2(2 * ChunkBits)'(position % ChunkBits & -Granule);
+    logic [ChunkBits-1:0] even = pairs[(chunk+1)%Chunks/2][0];
+    logic [ChunkBits-1:0] odd = pairs[chunk/2][1];
+    logic [ChunkBits-1:0] from_odd = {ChunkBits{1'b1}} << start ^ {ChunkBits{!chunk[0]}};
+    logic [2*ChunkBits-1:0] twice = {2{odd & from_odd | even & ~from_odd}};
+    return twice[start+:WindowBits];
   endfunction
 
   always_ff @(posedge clk_i) begin
     if (take) begin
-      window_o <= window_at({slot_q, offset_q[OffsetBits-1:GranuleBits]});
+      window_o <= window_at(32'({slot_q, offset_q}));
       status_o <= bus_error_d ? StreamBusError : fault_d;
     end
   end

@@ -6,9 +6,11 @@ module weft_descriptor_parser
   parameter int unsigned SubsetSize = 8,
   parameter int unsigned HeaderBits = 3
 ) (
-  input  descriptor_t desc_i,
-  output job_t        job_o,
-  output region_t     regions_o[Channels]  // empty where nothing is to be read
+  input  logic                   clk_i,
+  input  logic                   enable_i,  // the outputs follow in the next cycle
+  input  descriptor_t            desc_i,
+  output job_t                   job_o,
+  output region_t [Channels-1:0] regions_o  // empty where nothing is to be read
 );
   localparam int unsigned SubsetLog2 = $clog2(SubsetSize);
 
@@ -43,16 +45,18 @@ module weft_descriptor_parser
   assign header_bits  = desc_i.subsets * HeaderBits + 32'(first.first_bit);
   assign needed_bytes = raw ? desc_i.subsets * SubsetSize : (header_bits + 7) / 8;
 
-  always_comb begin
-    job_o.raw         = raw;
-    job_o.omitted     = omitted[2:0];
-    job_o.last_subset = SubsetCountBits'(desc_i.subsets - 1);
-    if (!legal) job_o.verdict = StreamBadDescriptor;
-    else if (32'(first.bytes) < needed_bytes) job_o.verdict = StreamTruncated;
-    else if (32'(first.bytes) > needed_bytes) job_o.verdict = StreamTrailing;
-    else job_o.verdict = StreamOk;
-  end
+  always_ff @(posedge clk_i) begin
+    if (enable_i) begin
+      job_o.raw         <= raw;
+      job_o.omitted     <= omitted[2:0];
+      job_o.last_subset <= SubsetCountBits'(desc_i.subsets - 1);
+      if (!legal) job_o.verdict <= StreamBadDescriptor;
+      else if (32'(first.bytes) < needed_bytes) job_o.verdict <= StreamTruncated;
+      else if (32'(first.bytes) > needed_bytes) job_o.verdict <= StreamTrailing;
+      else job_o.verdict <= StreamOk;
 
-  assign regions_o[PayloadChannel] = !legal ? '0 : raw ? first : second;
-  assign regions_o[HeaderChannel]  = !legal || raw ? '0 : first;
+      regions_o[PayloadChannel] <= !legal ? '0 : raw ? first : second;
+      regions_o[HeaderChannel]  <= !legal || raw ? '0 : first;
+    end
+  end
 endmodule

@@ -43,7 +43,8 @@ module weft_fetch_core
 );
   if (!(SubsetSize inside {4, 8, 16} && HeaderBits inside {3, 4} &&
         BusBytes inside {4, 8, 16, 32, 64} && $onehot(Lanes) && Subsets inside {[1 : 32]} &&
-        $onehot(BurstWords) && BurstWords inside {[2 : 64]} && $onehot(Streams) && Streams > 1 &&
+        $onehot(BurstWords) && BurstWords inside {[2 : 256]} &&
+        BurstWords * BusBytes <= AxiPageBytes && $onehot(Streams) && Streams > 1 &&
         $onehot(PayloadWords) && PayloadWords >= 2 * BurstWords &&
         $onehot(HeaderWords) && HeaderWords >= 2 * BurstWords &&
         PayloadWords * BusBytes >= 4 * Lanes)) begin : g_check
@@ -51,20 +52,30 @@ module weft_fetch_core
   end
 
   job_t new_job, job;
-  region_t regions[Channels];
+  region_t [Channels-1:0] regions;
+  logic accept;
+  assign accept = desc_valid_i && desc_ready_o;
+
   weft_descriptor_parser #(
     .SubsetSize(SubsetSize),
     .HeaderBits(HeaderBits)
   ) u_parser (
+    .clk_i,
+    .enable_i (accept),
     .desc_i,
     .job_o    (new_job),
     .regions_o(regions)
   );
 
   logic [Channels-1:0] channel_idle;
-  logic start, job_room, job_valid, job_ready;
-  assign desc_ready_o = &channel_idle && job_room;
-  assign start        = desc_valid_i && desc_ready_o;
+  logic parsed_q, start, job_room, job_valid, job_ready;
+  assign start        = parsed_q && &channel_idle && job_room;
+  assign desc_ready_o = !parsed_q || start;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) parsed_q <= 1'b0;
+    else if (desc_ready_o) parsed_q <= desc_valid_i;
+  end
 
   weft_ram_fifo #(
     .Width($bits(job_t)),
@@ -165,8 +176,8 @@ module weft_fetch_core
     .*
   );
 
-  // Beyond the job queue, each stage of the decoder can hold a stream.
-  typedef logic [$clog2(Streams+8):0] in_flight_t;
+  // Beyond the job queue, the parser and each stage of the decoder can hold a stream.
+  typedef logic [$clog2(Streams+16):0] in_flight_t;
   in_flight_t in_flight_q;
   logic finish;
   assign finish = out_valid_o && out_ready_i && out_last_o;
@@ -174,7 +185,7 @@ module weft_fetch_core
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) in_flight_q <= '0;
-    else in_flight_q <= in_flight_q + in_flight_t'(start) - in_flight_t'(finish);
+    else in_flight_q <= in_flight_q + in_flight_t'(accept) - in_flight_t'(finish);
   end
 
   logic [31:0] bytes_q, cycles_q, input_stalls_q, output_stalls_q;

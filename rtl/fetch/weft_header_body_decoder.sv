@@ -1,7 +1,7 @@
 // Decodes header-body and raw streams, a beat a cycle, from two bit readers. A raw stream passes as
 // one whose bodies all have eight planes and whose header region is empty.
 //
-//   job -> take headers -> [headers] -> sum sizes -> [sizes] -> take bodies -> [bodies] -> [out]
+//   take headers -> [headers] -> [queue] -> sum -> [sizes] -> take bodies -> [bodies] -> [out]
 module weft_header_body_decoder
   import weft_pkg::*;
   import weft_fetch_pkg::*;
@@ -60,12 +60,12 @@ module weft_header_body_decoder
 
   // Each stage moves on when the next is empty or moves on too.
   logic headers_valid_q, sizes_valid_q, bodies_valid_q;
-  logic to_headers, to_sizes, to_bodies, to_out;
+  logic queue_room, queue_valid, to_headers, to_sizes, to_bodies, to_out;
   assign to_out         = bodies_valid_q && (!out_valid_o || out_ready_i);
   assign body_valid_o   = sizes_valid_q && (!bodies_valid_q || to_out);
   assign to_bodies      = body_valid_o && body_ready_i;
-  assign to_sizes       = headers_valid_q && (!sizes_valid_q || to_bodies);
-  assign header_valid_o = job_valid_i && (!headers_valid_q || to_sizes);
+  assign to_sizes       = queue_valid && (!sizes_valid_q || to_bodies);
+  assign header_valid_o = job_valid_i && (!headers_valid_q || queue_room);
   assign to_headers     = header_valid_o && header_ready_i;
 
   always_ff @(posedge clk_i) begin
@@ -75,7 +75,7 @@ module weft_header_body_decoder
       bodies_valid_q  <= 1'b0;
       out_valid_o     <= 1'b0;
     end else begin
-      headers_valid_q <= to_headers || (headers_valid_q && !to_sizes);
+      headers_valid_q <= to_headers || (headers_valid_q && !queue_room);
       sizes_valid_q   <= to_sizes || (sizes_valid_q && !to_bodies);
       bodies_valid_q  <= to_bodies || (bodies_valid_q && !to_out);
       out_valid_o     <= to_out || (out_valid_o && !out_ready_i);
@@ -105,9 +105,27 @@ module weft_header_body_decoder
     end
   end
 
+  // The queue keeps the two readers' handshakes out of each other's timing paths.
+  beat_t beat;
+  logic [2:0] omitted;
+  logic [Subsets-1:0][HeaderBits-1:0] headers;
+  logic [$bits(stream_status_e)-1:0] header_status;
+  weft_fifo #(
+    .Width($bits(beat) + $bits(omitted) + $bits(headers) + $bits(header_status))
+  ) u_queue (
+    .clk_i,
+    .rst_ni,
+    .in_valid_i (headers_valid_q),
+    .in_ready_o (queue_room),
+    .in_data_i  ({headers_beat_q, omitted_q, header_status_i, headers_i}),
+    .out_valid_o(queue_valid),
+    .out_ready_i(to_sizes),
+    .out_data_o ({beat, omitted, header_status, headers})
+  );
+
   // Turn the headers into sizes, and those into offsets.
   function automatic logic [3:0] size_of(logic [3:0] header);
-    return HeaderBits == 3 ? header + 4'(header[2:0] >= omitted_q) : header;
+    return HeaderBits == 3 ? header + 4'(header[2:0] >= omitted) : header;
   endfunction
 
   beat_t sizes_beat_q;
@@ -120,8 +138,8 @@ module weft_header_body_decoder
       automatic logic [PlaneBits-1:0] planes = '0;
       automatic logic bad_header = bad_header_q;
       for (int unsigned s = 0; s < Subsets; s++) begin
-        automatic logic [3:0] size = headers_beat_q.raw ? 4'd8 : size_of(4'(headers_i[s]));
-        if (CountBits'(s) >= headers_beat_q.subsets) size = '0;
+        automatic logic [3:0] size = beat.raw ? 4'd8 : size_of(4'(headers[s]));
+        if (CountBits'(s) >= beat.subsets) size = '0;
         if (HeaderBits == 4 && size > 4'd8) begin
           bad_header = 1'b1;
           size       = '0;
@@ -131,9 +149,9 @@ module weft_header_body_decoder
         planes += PlaneBits'(size);
       end
       planes_q            <= planes;
-      bad_header_q        <= bad_header && !headers_beat_q.last;
-      sizes_beat_q        <= headers_beat_q;
-      sizes_beat_q.status <= worse(worse(headers_beat_q.status, header_status_i),
+      bad_header_q        <= bad_header && !beat.last;
+      sizes_beat_q        <= beat;
+      sizes_beat_q.status <= worse(worse(beat.status, stream_status_e'(header_status)),
                                    bad_header ? StreamBadHeader : StreamOk);
     end
     if (!rst_ni) bad_header_q <= 1'b0;
@@ -158,7 +176,7 @@ module weft_header_body_decoder
   for (genvar s = 0; s < Subsets; s++) begin : g_lane
     weft_subset_unpacker #(
       .SubsetSize(SubsetSize),
-      .MaxOffset (8 * s)
+      .Index     (s)
     ) u_unpacker (
       .clk_i,
       .enable_i(to_out),

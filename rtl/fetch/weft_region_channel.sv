@@ -72,7 +72,7 @@ module weft_region_channel
     .rst_ni,
     .start_i     (start_i && !empty),
     .first_word_i(region_i.addr[31:ByteBits]),
-    .last_word_i (region_i.addr[31:ByteBits] + IndexBits'(extent.last_byte[29:ByteBits])),
+    .last_word_i (IndexBits'((region_i.addr + 32'(region_i.bytes) - 1) >> ByteBits)),
     .valid_o     (splitting),
     .ready_i     (issue),
     .addr_o      (burst_addr_o),
