@@ -16,3 +16,12 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 add_library(weft_host_bench MODULE codecs.c networks.c)
 target_link_libraries(weft_host_bench PRIVATE weft_timing weft_host weft_formats ${ZSTD_LIBRARY})
 weft_strict(weft_host_bench)
+
+if(WEFT_RTL)
+  weft_add_bench(fetch_bench SOURCES fetch.c)
+  foreach(config small base wide)
+    weft_add_fetch_design(weft_fetch_${config}_bare CONFIG ${config} OPTIONS --no-assert
+                          SOURCES ${WEFT_FETCH_RTL})
+    target_link_libraries(fetch_bench PRIVATE weft_fetch_${config} weft_fetch_${config}_bare)
+  endforeach()
+endif()
