@@ -1,9 +1,6 @@
 // Convolution and fully connected: tiles of pixels by filters, summed in registers.
 #include "body/requantise.h"
 
-// Pixels whose sums wait together to be requantised: a whole number of any tile.
-enum { STRIP = 48 };
-
 // Sums `pixels` by `vectors` vectors of filters. Rows of sums are `pitch` apart, and may overlap.
 INLINE void sum_tile(size_t pixels, size_t vectors, const weft_block *block,
                      const dot_element *staged, const uint32_t *pixel_offsets, uint32_t *sums,
@@ -60,48 +57,8 @@ INLINE void sum_tiles(size_t vectors, strip s) {
   }
 }
 
-// `count` outputs in rows of `width`, which lie `pitch` bytes apart.
-typedef struct {
-  uint8_t *bytes;
-  size_t count, width, pitch;
-} output_rows;
-
-INLINE void requantise_rows(weft_rescale_form form, size_t vectors, const weft_rescales *rescales,
-                            weft_byte_clamp clamp, const uint32_t *sums, output_rows out) {
-  vector_rescale loaded[4];
-  UNROLLED for (size_t v = 0; v < vectors; v++) { loaded[v] = load_rescale(rescales, v); }
-  for (size_t done = 0, at = 0; done < out.count;
-       done += out.width, at += out.pitch, sums += vectors * LANES) {
-    vu32 values[4];
-    vi32 results[4];
-    UNROLLED for (size_t v = 0; v < vectors; v++) { values[v] = (vu32)v_load(sums + v * LANES); }
-    rescale_quad(rescales, loaded, form, vectors, values, results);
-    v_store_part(out.bytes + at, v_unzip(clamp_quad(results, clamp)),
-                 min_size(out.width, out.count - done));
-  }
-}
-
-INLINE void requantise_form(size_t vectors, const weft_rescales *rescales, weft_byte_clamp clamp,
-                            const uint32_t *sums, output_rows out) {
-  FOR_FORM(rescales->form, requantise_rows, vectors, rescales, clamp, sums, out);
-}
-
-// Calls an INLINE function with the number of vectors that hold `lanes` as a constant.
-#define FOR_VECTORS(lanes, function, ...)           \
-  ((lanes) > 3 * LANES   ? function(4, __VA_ARGS__) \
-   : (lanes) > 2 * LANES ? function(3, __VA_ARGS__) \
-   : (lanes) > LANES     ? function(2, __VA_ARGS__) \
-                         : function(1, __VA_ARGS__))
-
-// Each of these two needs all the registers.
 __attribute__((noinline)) static void sum_strip(size_t filters, const strip *s) {
   FOR_VECTORS(filters, sum_tiles, *s);
-}
-
-__attribute__((noinline)) static void requantise_strip(const weft_rescales *rescales,
-                                                       weft_byte_clamp clamp, const uint32_t *sums,
-                                                       const output_rows *out) {
-  FOR_VECTORS(out->width, requantise_form, rescales, clamp, sums, *out);
 }
 
 static void dense_band(const weft_conv_plan *conv, const dot_element *staged, size_t rows,
@@ -118,10 +75,15 @@ static void dense_band(const weft_conv_plan *conv, const dot_element *staged, si
       const size_t count = min_size(strip_pixels, pixels - first);
       sum_strip(filters,
                 &(strip){&conv->blocks[b], staged, conv->pixels + first, count, sums, pitch});
-      requantise_strip(
-          &conv->blocks[b].rescales, conv->clamp, sums,
-          &(output_rows){output + first * channels + b * VECTOR_BYTES, count * filters,
-                         narrow ? VECTOR_BYTES : filters, narrow ? VECTOR_BYTES : channels});
+      TIER(requantise)
+      (&conv->blocks[b].rescales, conv->clamp, sums,
+       &(output_rows){
+           .bytes = output + first * channels + b * VECTOR_BYTES,
+           .rows = 1,
+           .length = (count - 1) * channels + filters,
+           .width = narrow ? VECTOR_BYTES : filters,
+           .pitch = narrow ? VECTOR_BYTES : channels,
+       });
     }
   }
 }

@@ -1,19 +1,6 @@
 // Operators that map each element, or pair of elements, to one.
 #include "body/requantise.h"
 
-void TIER(rescale_any)(const weft_rescales *rescales, size_t lanes, uint32_t *values) {
-  for (size_t i = 0; i < lanes; i++) {
-    const uint32_t value = values[i] << rescales->left[i], twice = rescales->twice[i];
-    const int shift = 32 + rescales->right[i];
-    int64_t x = (int64_t)(int32_t)value * rescales->mantissa[i];
-    if (rescales->ties_to_even) {
-      x += (x >> shift & 1) - 1;
-    }
-    x = (x + (INT64_C(1) << (shift - 1)) + twice / 2 - (value & twice)) >> shift;
-    values[i] = (uint32_t)(x < INT32_MIN ? INT32_MIN : x > INT32_MAX ? INT32_MAX : x);
-  }
-}
-
 INLINE void rescale_uniform(const weft_rescales *rescales, const vu32 values[4], vi32 results[4]) {
   const vector_rescale one = load_rescale(rescales, 0), loaded[4] = {one, one, one, one};
   if (rescales->form == WEFT_RESCALE_ANY) {

@@ -77,10 +77,27 @@ INLINE vu8 clamp_quad(const vi32 zipped[4], weft_byte_clamp clamp) {
   return clamp_bytes(v_narrow(zipped, clamp.zero_point), clamp);
 }
 
-// Calls an INLINE function with the form as a constant.
-#define FOR_FORM(form, function, ...)                                           \
-  ((form) == WEFT_RESCALE_PLAIN    ? function(WEFT_RESCALE_PLAIN, __VA_ARGS__)  \
-   : (form) == WEFT_RESCALE_SIGNED ? function(WEFT_RESCALE_SIGNED, __VA_ARGS__) \
-                                   : function(WEFT_RESCALE_ANY, __VA_ARGS__))
+// Where quads of sums go. Each of `rows` rows has `length` bytes, and takes a quad's first `width`
+// results every `pitch` bytes.
+typedef struct {
+  uint8_t *bytes;
+  size_t rows, row_pitch, length, width, pitch;
+  bool zipped;
+} output_rows;
+
+// Sums wait in a buffer of this many quads, since making them and requantising them each need all
+// the registers. It is a whole number of any tile.
+enum { STRIP = 48 };
+
+// Each quad in `sums` has just the vectors that hold `width` lanes, and all four if zipped.
+void TIER(requantise)(const weft_rescales *rescales, weft_byte_clamp clamp, const uint32_t *sums,
+                      const output_rows *out);
+
+// Calls an INLINE function with the number of vectors that hold `lanes` as a constant.
+#define FOR_VECTORS(lanes, function, ...)                   \
+  ((lanes) > (size_t)3 * LANES   ? function(4, __VA_ARGS__) \
+   : (lanes) > (size_t)2 * LANES ? function(3, __VA_ARGS__) \
+   : (lanes) > LANES             ? function(2, __VA_ARGS__) \
+                                 : function(1, __VA_ARGS__))
 
 #endif

@@ -15,7 +15,7 @@ typedef uint8_t dot_element;
 
 // With the intrinsic, GCC 12 copies every accumulator on every step.
 INLINE vu32 v_dot(vu32 sums, vu8 inputs, vu8 weights) {
-  __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(inputs), "vm"(weights));
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(inputs), "v"(weights));
   return sums;
 }
 
