@@ -1,14 +1,29 @@
-// Convolution and fully connected: tiles of pixels by filters, summed in registers.
+// Convolution and fully connected: tiles of pixels by filters, summed in registers. Whole tiles are
+// requantised there too, on the pipes that the next tile's products leave idle.
 #include "body/requantise.h"
 
-// Sums `pixels` by `vectors` vectors of filters. Rows of sums are `pitch` apart, and may overlap.
-INLINE void sum_tile(size_t pixels, size_t vectors, const weft_block *block,
-                     const dot_element *staged, const uint32_t *pixel_offsets, uint32_t *sums,
-                     size_t pitch) {
+// Some pixels of a band by one block of filters.
+typedef struct {
+  const weft_block *block;
+  const dot_element *staged;
+  const uint32_t *pixel_offsets;
+  size_t count, filters, channels;
+  uint8_t *output;
+  weft_byte_clamp clamp;
+} strip;
+
+typedef vu32 tile_sums[WEFT_MAX_TILE_PIXELS][4];
+
+INLINE size_t tile_pixels(size_t vectors) {
+  return min_size(ACCUMULATORS / vectors, WEFT_MAX_TILE_PIXELS);
+}
+
+// Sums `pixels` from `first` by `vectors` vectors of filters.
+INLINE void sum_tile(size_t pixels, size_t vectors, const strip *s, size_t first, tile_sums tile) {
+  const weft_block *block = s->block;
   const dot_element *inputs[WEFT_MAX_TILE_PIXELS];
-  vu32 tile[WEFT_MAX_TILE_PIXELS][4];
   UNROLLED for (size_t p = 0; p < pixels; p++) {
-    inputs[p] = staged + pixel_offsets[p];
+    inputs[p] = s->staged + s->pixel_offsets[first + p];
     UNROLLED for (size_t v = 0; v < vectors; v++) {
       tile[p][v] = (vu32)v_load(block->bias + v * LANES);
     }
@@ -27,64 +42,135 @@ INLINE void sum_tile(size_t pixels, size_t vectors, const weft_block *block,
       }
     }
   }
+}
+
+// Rows of sums are `pitch` apart, and may overlap.
+INLINE void buffer_tile(size_t pixels, size_t vectors, const strip *s, size_t first, uint32_t *sums,
+                        size_t pitch) {
+  tile_sums tile;
+  sum_tile(pixels, vectors, s, first, tile);
   UNROLLED for (size_t p = 0; p < pixels; p++) {
     UNROLLED for (size_t v = 0; v < vectors; v++) {
-      v_store(sums + p * pitch + v * LANES, (vu8)tile[p][v]);
+      v_store(sums + (first + p) * pitch + v * LANES, (vu8)tile[p][v]);
     }
   }
 }
 
-// A strip of `count` pixels by one block of filters.
-typedef struct {
-  const weft_block *block;
-  const dot_element *staged;
-  const uint32_t *pixel_offsets;
-  size_t count;
-  uint32_t *sums;
-  size_t pitch;
-} strip;
-
-INLINE void sum_tiles(size_t vectors, strip s) {
-  const size_t full = min_size(ACCUMULATORS / vectors, WEFT_MAX_TILE_PIXELS), half = full / 2;
+INLINE void buffer_tiles(size_t vectors, strip s, uint32_t *sums, size_t pitch) {
+  const size_t full = tile_pixels(vectors), half = full / 2;
   size_t p = 0;
   for (; p + half < s.count; p += full) {
-    sum_tile(full, vectors, s.block, s.staged, s.pixel_offsets + p, s.sums + p * s.pitch, s.pitch);
+    buffer_tile(full, vectors, &s, p, sums, pitch);
   }
   if (p + 1 == s.count) {
-    sum_tile(1, vectors, s.block, s.staged, s.pixel_offsets + p, s.sums + p * s.pitch, s.pitch);
+    buffer_tile(1, vectors, &s, p, sums, pitch);
   } else if (p < s.count) {
-    sum_tile(half, vectors, s.block, s.staged, s.pixel_offsets + p, s.sums + p * s.pitch, s.pitch);
+    buffer_tile(half, vectors, &s, p, sums, pitch);
   }
 }
 
-__attribute__((noinline)) static void sum_strip(size_t filters, const strip *s) {
-  FOR_VECTORS(filters, sum_tiles, *s);
+// Computes any strip, through a buffer of sums.
+__attribute__((noinline)) static void run_buffered(const strip *whole) {
+  alignas(VECTOR_BYTES) uint32_t sums[(STRIP + 1) * VECTOR_BYTES];
+  strip s = *whole;
+  // Then a quad holds several whole pixels.
+  const bool narrow = VECTOR_BYTES % s.channels == 0;
+  const size_t most = narrow ? STRIP * (VECTOR_BYTES / s.channels) : STRIP;
+  const size_t pitch = narrow ? s.channels : (s.filters + LANES - 1) / LANES * LANES;
+  for (size_t first = 0; first < whole->count; first += most) {
+    s.count = min_size(most, whole->count - first);
+    s.pixel_offsets = whole->pixel_offsets + first;
+    FOR_VECTORS(s.filters, buffer_tiles, s, sums, pitch);
+    TIER(requantise)
+    (&s.block->rescales, s.clamp, sums,
+     &(output_rows){
+         .bytes = s.output + first * s.channels,
+         .rows = 1,
+         .length = (s.count - 1) * s.channels + s.filters,
+         .width = narrow ? VECTOR_BYTES : s.filters,
+         .pitch = narrow ? VECTOR_BYTES : s.channels,
+     });
+  }
+}
+
+// Keeps the compiler from holding in registers what `pointer` leads to, and spilling sums for it.
+#define RELOAD(pointer) __asm__ volatile("" : "+r"(pointer) : : "memory")
+
+INLINE void rescale_tile(weft_rescale_form form, size_t vectors, const vector_rescale *loaded,
+                         tile_sums tile) {
+  UNROLLED for (size_t v = 0; v < vectors; v++) {
+    RELOAD(loaded);
+    UNROLLED for (size_t p = 0; p < tile_pixels(vectors); p++) {
+      tile[p][v] = (vu32)rescale(tile[p][v], &loaded[v], form);
+    }
+  }
+}
+
+// Narrows `per_quad` pixels at once; more than one only if they fill the quad.
+INLINE void store_tile(size_t per_quad, size_t vectors, const strip *s, uint8_t *output,
+                       tile_sums tile) {
+  RELOAD(s);
+  const weft_byte_clamp clamp = s->clamp;
+  const size_t channels = s->channels, filters = s->filters;
+  UNROLLED for (size_t p = 0; p < tile_pixels(vectors); p += per_quad) {
+    vi32 quad[4];
+    UNROLLED for (size_t i = 0; i < 4; i++) {
+      quad[i] = (vi32)tile[p + i / vectors % per_quad][i % vectors];
+    }
+    v_store_part(output + p * channels, v_unzip(clamp_quad(quad, clamp)),
+                 per_quad > 1 ? VECTOR_BYTES : filters);
+  }
+}
+
+// Computes the whole tiles of a strip, and returns how many pixels they hold.
+INLINE size_t fuse_tiles(size_t vectors, const strip *job) {
+  const strip s = *job;
+  const size_t full = tile_pixels(vectors);
+  vector_rescale loaded[4];
+  UNROLLED for (size_t v = 0; v < vectors; v++) { loaded[v] = load_rescale(&s.block->rescales, v); }
+  size_t p = 0;
+  for (; p + full <= s.count; p += full) {
+    tile_sums tile;
+    sum_tile(full, vectors, job, p, tile);
+    if (s.block->rescales.form == WEFT_RESCALE_PLAIN) {
+      rescale_tile(WEFT_RESCALE_PLAIN, vectors, loaded, tile);
+    } else {
+      rescale_tile(WEFT_RESCALE_SIGNED, vectors, loaded, tile);
+    }
+    if (vectors <= 2 && s.channels == vectors * LANES) {
+      store_tile(4 / vectors, vectors, job, s.output + p * s.channels, tile);
+    } else {
+      store_tile(1, vectors, job, s.output + p * s.channels, tile);
+    }
+  }
+  return p;
+}
+
+__attribute__((noinline)) static size_t run_fused(const strip *s) {
+  return FOR_VECTORS(s->filters, fuse_tiles, s);
 }
 
 static void dense_band(const weft_conv_plan *conv, const dot_element *staged, size_t rows,
                        uint8_t *output) {
-  alignas(VECTOR_BYTES) uint32_t sums[(STRIP + 1) * VECTOR_BYTES];
-  const size_t pixels = rows * conv->out_width, channels = conv->out_channels;
-  // Then a quad holds several whole pixels.
-  const bool narrow = VECTOR_BYTES % channels == 0;
-  const size_t strip_pixels = narrow ? STRIP * (VECTOR_BYTES / channels) : STRIP;
+  const size_t channels = conv->out_channels;
   for (size_t b = 0; b < conv->block_count; b++) {
-    const size_t filters = min_size(VECTOR_BYTES, channels - b * VECTOR_BYTES);
-    const size_t pitch = narrow ? channels : (filters + LANES - 1) / LANES * LANES;
-    for (size_t first = 0; first < pixels; first += strip_pixels) {
-      const size_t count = min_size(strip_pixels, pixels - first);
-      sum_strip(filters,
-                &(strip){&conv->blocks[b], staged, conv->pixels + first, count, sums, pitch});
-      TIER(requantise)
-      (&conv->blocks[b].rescales, conv->clamp, sums,
-       &(output_rows){
-           .bytes = output + first * channels + b * VECTOR_BYTES,
-           .rows = 1,
-           .length = (count - 1) * channels + filters,
-           .width = narrow ? VECTOR_BYTES : filters,
-           .pitch = narrow ? VECTOR_BYTES : channels,
-       });
+    strip s = {&conv->blocks[b],
+               staged,
+               conv->pixels,
+               rows * conv->out_width,
+               min_size(VECTOR_BYTES, channels - b * VECTOR_BYTES),
+               channels,
+               output + b * VECTOR_BYTES,
+               conv->clamp};
+    // Very few filters requantise faster from the buffer, where they lie without gaps.
+    if (s.block->rescales.form != WEFT_RESCALE_ANY && channels > LANES / 2 &&
+        s.count >= WEFT_MAX_TILE_PIXELS) {
+      const size_t done = run_fused(&s);
+      s.count -= done;
+      s.pixel_offsets += done;
+      s.output += s.count ? done * channels : 0;
     }
+    run_buffered(&s);
   }
 }
 
