@@ -12,11 +12,6 @@ function(weft_add_tier name)
     body/elementwise.c body/header_body.c body/pool.c body/requantise.c body/softmax.c body/stage.c
     body/tier.c)
   target_include_directories(weft_tier_${name} PRIVATE . ..)
-=======
-    body/dense.c body/depthwise.c body/elementwise.c body/header_body.c body/pool.c
-    body/requantise.c body/softmax.c body/stage.c body/tier.c)
-  target_include_directories(weft_tier_${name} PRIVATE .)
->>>>>>> a8e29e2 (Share the requantiser between dense and depthwise kernels)
   target_compile_definitions(weft_tier_${name} PRIVATE WEFT_SIMD_HEADER="simd/${name}.h")
   target_compile_options(weft_tier_${name} PRIVATE ${ARGN})
   target_link_libraries(weft_tier_${name} PRIVATE weft_core)
