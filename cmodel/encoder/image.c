@@ -57,27 +57,34 @@ weft_memory weft_image_memory(const weft_image *image) {
   return (weft_memory){image->bytes, image->size, 0};
 }
 
-weft_status weft_image_restore(const weft_image *image, size_t index, const weft_weights *weights,
-                               weft_decoder decode, uint8_t *values, weft_error *error) {
+weft_status weft_image_decode(const weft_image *image, size_t index, const weft_weights *weights,
+                              weft_decoder decode, int8_t **deltas, weft_error *error) {
   const size_t positions = weft_positions(weights, image->layout);
   if (index >= image->stream_count ||
       weft_descriptor_positions(&image->streams[index]) != positions) {
     return WEFT_FAIL(error, WEFT_ERR_FORMAT, "no stream of the right length for weights '%s' (%s)",
                      weights->name, weft_shape_format(&weights->shape).text);
   }
-  int8_t *deltas = weft_allocate(positions, 1);
-  if (deltas == NULL) {
+  int8_t *decoded = weft_allocate(positions, 1);
+  if (decoded == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
   const weft_stream_status status =
-      decode(&image->streams[index], weft_image_memory(image), deltas);
-  if (status == WEFT_STREAM_OK) {
-    weft_weights_from_deltas(weights, image->layout, deltas, values);
-  }
-  free(deltas);
+      decode(&image->streams[index], weft_image_memory(image), decoded);
   if (status != WEFT_STREAM_OK) {
+    free(decoded);
     return WEFT_FAIL(error, WEFT_ERR_FORMAT, "the stream of weights '%s' is damaged: %s",
                      weights->name, weft_stream_status_name(status));
   }
+  *deltas = decoded;
+  return WEFT_OK;
+}
+
+weft_status weft_image_restore(const weft_image *image, size_t index, const weft_weights *weights,
+                               weft_decoder decode, uint8_t *values, weft_error *error) {
+  int8_t *deltas = NULL;
+  WEFT_TRY(weft_image_decode(image, index, weights, decode, &deltas, error));
+  weft_weights_from_deltas(weights, image->layout, deltas, values);
+  free(deltas);
   return WEFT_OK;
 }

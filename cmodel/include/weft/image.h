@@ -24,6 +24,11 @@ void weft_image_free(weft_image *image);
 
 weft_memory weft_image_memory(const weft_image *image);
 
+// Decodes stream `index`, which must hold `weights`, into weft_positions() deltas. The caller frees
+// them.
+weft_status weft_image_decode(const weft_image *image, size_t index, const weft_weights *weights,
+                              weft_decoder decode, int8_t **deltas, weft_error *error);
+
 // Decodes stream `index`, whose shape and zero points `weights` gives, into rows * columns values.
 weft_status weft_image_restore(const weft_image *image, size_t index, const weft_weights *weights,
                                weft_decoder decode, uint8_t *values, weft_error *error);
