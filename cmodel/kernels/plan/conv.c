@@ -140,5 +140,5 @@ bool weft_plan_conv(weft_planner planner, const weft_conv *conv, const uint8_t *
   plan->kernel = layer.depthwise ? WEFT_KERNEL_DEPTHWISE : WEFT_KERNEL_DENSE;
   out->staging.runs = plan_runs(planner.arena, &out->staging, layer.x);
   return out->staging.runs &&
-         (layer.depthwise ? weft_pack_depthwise : weft_pack_dense)(planner, &layer, weights, out);
+         (layer.depthwise ? weft_pack_channelwise : weft_pack_dense)(planner, &layer, weights, out);
 }

@@ -56,8 +56,8 @@ static bool pack_steps(weft_planner planner, const weft_conv *conv, const weft_s
   return block->offsets && block->weights;
 }
 
-bool weft_pack_depthwise(weft_planner planner, const weft_conv *conv, const uint8_t *weights,
-                         weft_conv_plan *plan) {
+bool weft_pack_channelwise(weft_planner planner, const weft_conv *conv, const uint8_t *weights,
+                           weft_conv_plan *plan) {
   const size_t lanes = planner.shape.lanes, quad = 4 * lanes;
   const size_t taps = (size_t)conv->y.kernel * conv->x.kernel, channels = plan->out_channels;
   weft_block *blocks = weft_arena_alloc(planner.arena, plan->block_count * sizeof *blocks);

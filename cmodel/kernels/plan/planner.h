@@ -28,8 +28,8 @@ bool weft_plan_operator(weft_planner planner, const weft_graph *graph, const wef
 // These two finish a plan whose staging is set.
 bool weft_pack_dense(weft_planner planner, const weft_conv *conv, const uint8_t *weights,
                      weft_conv_plan *plan);
-bool weft_pack_depthwise(weft_planner planner, const weft_conv *conv, const uint8_t *weights,
-                         weft_conv_plan *plan);
+bool weft_pack_channelwise(weft_planner planner, const weft_conv *conv, const uint8_t *weights,
+                           weft_conv_plan *plan);
 
 // What is known of the values that a lane rescales.
 typedef struct {
