@@ -7,6 +7,7 @@
 
 #include <cstring>
 #include <memory>
+#include <new>
 
 #include "bench/axi_memory.h"
 
@@ -89,6 +90,26 @@ class Simulation : public SimulationBase {
  private:
   Top top_;
 };
+
+// A simulation just out of reset, for C. `waves` may be NULL.
+template <typename Top>
+weft_status CreateSimulation(uint64_t seed, const char *waves, void **instance,
+                             weft_error *error) try {
+  auto simulation = std::make_unique<Simulation<Top>>(seed);
+  if (waves != nullptr) {
+    WEFT_TRY(simulation->OpenWaves(waves, error));
+  }
+  simulation->Reset();
+  *instance = simulation.release();
+  return WEFT_OK;
+} catch (const std::bad_alloc &) {
+  return WEFT_OUT_OF_MEMORY(error);
+}
+
+template <typename Top>
+void DestroySimulation(void *instance) {
+  delete static_cast<Simulation<Top> *>(instance);
+}
 
 // A pin's bytes, lowest first, whichever type its width gives it.
 template <typename Pin>

@@ -1,28 +1,12 @@
 // Compiled once per design, with WEFT_DESIGN as its name and WEFT_TOP as its Verilated class.
 #include "fetch/design.h"
 
-#include <new>
-
 #include "bench/simulation.h"
 #include WEFT_TOP_HEADER
 
 namespace {
 
 using Instance = weft::Simulation<WEFT_TOP>;
-
-weft_status Create(uint64_t seed, const char *waves, void **instance, weft_error *error) try {
-  auto simulation = std::make_unique<Instance>(seed);
-  if (waves != nullptr) {
-    WEFT_TRY(simulation->OpenWaves(waves, error));
-  }
-  simulation->Reset();
-  *instance = simulation.release();
-  return WEFT_OK;
-} catch (const std::bad_alloc &) {
-  return WEFT_OUT_OF_MEMORY(error);
-}
-
-void Destroy(void *instance) { delete static_cast<Instance *>(instance); }
 
 void Settle(void *instance, const weft_fetch_inputs *inputs, weft_fetch_outputs *outputs) {
   auto *simulation = static_cast<Instance *>(instance);
@@ -55,4 +39,5 @@ weft_status Edge(void *instance, weft_error *error) {
 
 }  // namespace
 
-extern "C" const weft_fetch_design WEFT_DESIGN = {Create, Destroy, Settle, Edge};
+extern "C" const weft_fetch_design WEFT_DESIGN = {weft::CreateSimulation<WEFT_TOP>,
+                                                  weft::DestroySimulation<WEFT_TOP>, Settle, Edge};
