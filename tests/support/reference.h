@@ -62,10 +62,11 @@ inline std::vector<std::string> ReferenceModels() {
 // One public model on one engine. Integers must be equal, and floats within 1e-5.
 class ReferenceCheck {
  public:
-  ReferenceCheck(const std::string &model, const EngineFactory &factory)
+  ReferenceCheck(const std::string &model, const EngineFactory &factory,
+                 const weft_codec &codec = weft_codec_default())
       : model_(model),
         graph_(ParseModel(ReadFile(SharedPath("models/" + model + ".tflite")))),
-        image_(Compress(graph_)),
+        image_(Compress(graph_, codec)),
         engine_(factory(graph_, image_)),
         tensors_(CreateTensors(graph_)) {}
 
