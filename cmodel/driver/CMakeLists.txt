@@ -5,4 +5,5 @@ target_sources(weft_core PRIVATE
   lists.c
   loads.c
   plan.c
-  records.c)
+  records.c
+  slicer.c)

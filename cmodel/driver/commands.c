@@ -1,11 +1,6 @@
 // Walks a planned layer tile by tile, and makes its commands.
+#include "driver/slicer.h"
 #include "driver/tiling.h"
-
-// The stream from a restart point onwards.
-typedef struct {
-  weft_descriptor rest;
-  uint32_t subset;
-} cursor;
 
 typedef struct {
   const weft_job *job;
@@ -17,41 +12,23 @@ typedef struct {
   uint32_t tiles_loaded;
   weft_range filters;  // those applied to every tile before the next filters are
   bool kept;           // the store holds the depthwise weights of `filters`
-  cursor here, mark;   // later slices start at or after the mark, unless they start afresh
+  weft_slicer slicer;
 } walk;
-
-static weft_status seek(walk *w, uint32_t subset) {
-  if (subset < w->here.subset) {
-    w->here = subset < w->mark.subset ? (cursor){*w->job->stream, 0} : w->mark;
-  }
-  if (subset > w->here.subset) {
-    weft_descriptor passed;
-    WEFT_TRY(weft_stream_split(&w->here.rest, w->job->weights, subset - w->here.subset, &passed,
-                               &w->here.rest, w->error));
-    w->here.subset = subset;
-  }
-  return WEFT_OK;
-}
 
 // Fetches the shortest slice that holds what `record` takes from subset `first` on.
 static weft_status emit_stream(walk *w, uint32_t first, weft_stream_record record) {
   const uint32_t granule = weft_slice_granule(w->job->stream);
   record.opcode = WEFT_OPCODE_STREAM;
   record.skip = first % granule;
-  WEFT_TRY(seek(w, first - record.skip));
-  weft_command command = {.kind = WEFT_COMMAND_STREAM,
-                          .stream = record,
-                          .slice = &w->here.rest,
-                          .first_subset = w->here.subset};
+  first -= record.skip;
   const uint32_t wanted = record.skip + record.filters * record.taps * record.subsets;
-  const uint32_t subsets = ceil_div(wanted, granule) * granule;
-  weft_descriptor head;
-  if (subsets < w->here.rest.subsets) {
-    weft_descriptor rest;
-    WEFT_TRY(weft_stream_split(&w->here.rest, w->job->weights, subsets, &head, &rest, w->error));
-    command.slice = &head;
-  }
-  w->sink(w->context, &command);
+  weft_descriptor slice;
+  WEFT_TRY(
+      weft_slicer_cut(&w->slicer, first, ceil_div(wanted, granule) * granule, &slice, w->error));
+  w->sink(
+      w->context,
+      &(weft_command){
+          .kind = WEFT_COMMAND_STREAM, .stream = record, .slice = &slice, .first_subset = first});
   return WEFT_OK;
 }
 
@@ -138,7 +115,7 @@ static weft_status convolve_pass(walk *w, weft_range group) {
         w, filter * w->plan->depth + depth.first,
         (weft_stream_record){.taps = 1, .subsets = depth.end - depth.first, .filters = 1}));
     if (filter == group.first) {
-      w->mark = w->here;
+      w->slicer.mark = w->slicer.here;
     }
   }
   return WEFT_OK;
@@ -266,8 +243,7 @@ weft_status weft_job_commands(const weft_job *job, weft_command_sink sink, void 
             .context = context,
             .error = error,
             .tile.channels = (uint32_t)plan->conv.in_channels,
-            .here.rest = *job->stream,
-            .mark.rest = *job->stream};
+            .slicer = {job, {*job->stream, 0}, {*job->stream, 0}}};
   emit_taps(&w);
   const uint32_t filters = (uint32_t)plan->conv.out_channels;
   const uint32_t at_once = filters_at_once(plan);

@@ -56,7 +56,14 @@ typedef struct {
   uint32_t input, output;         // NHWC tensors
   const weft_descriptor *stream;  // the whole weight tensor, with adjacent subsets
   weft_memory weights;            // the stream's bytes, read only to find restart points
+  const uint32_t *restarts;       // NULL, or weft_list_restarts(), which saves that search
 } weft_job;
+
+// Some depthwise layers, and layers of several passes, fetch slices. This lists every restart point
+// of a stream, as bit offsets from each region's address, in weft_restart_words() words.
+size_t weft_restart_words(const weft_descriptor *stream);
+weft_status weft_list_restarts(const weft_descriptor *stream, weft_memory weights,
+                               uint32_t *restarts, weft_error *error);
 
 typedef enum {
   WEFT_COMMAND_LOAD = 0,  // goes to the load list, the others to the compute list
