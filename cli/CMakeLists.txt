@@ -11,7 +11,7 @@ add_executable(weft
   run_data.c
   run_report.c)
 target_compile_definitions(weft PRIVATE _GNU_SOURCE)
-target_link_libraries(weft PRIVATE weft_formats weft_host weft_run PkgConfig::JANSSON)
+target_link_libraries(weft PRIVATE weft_cycles weft_formats weft_host weft_run PkgConfig::JANSSON)
 set_target_properties(weft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 weft_strict(weft)
 

@@ -7,6 +7,7 @@
 #include "print.h"
 #include "run_data.h"
 #include "run_report.h"
+#include "weft/cycles.h"
 #include "weft/host.h"
 #include "weft/load.h"
 
@@ -136,19 +137,37 @@ static weft_status run_engines(run_job *job, int first, int last, weft_array **o
   return status;
 }
 
-static weft_layer_cost layer_cost(const run_job *job, size_t index) {
+// For weights that the accelerator does not take: each stream is read once, and no cycles are
+// known.
+static void size_streams(run_job *job) {
+  for (size_t i = 0; i < job->graph.layer_count; i++) {
+    if (weft_layer_has_weights(&job->graph.layers[i])) {
+      const weft_descriptor *stream = &job->image.streams[job->graph.layers[i].weights];
+      job->costs[i] = (weft_layer_cost){.weight_bytes = weft_stream_bytes(stream),
+                                        .raw_weight_bytes = weft_descriptor_positions(stream)};
+    }
+  }
+}
+
+static weft_status find_costs(run_job *job, weft_error *error) {
 #ifdef WEFT_WITH_RTL
   if (job->engine == RTL) {
-    return weft_rtl_cost(job->engines[RTL], index);
+    for (size_t i = 0; i < job->graph.layer_count; i++) {
+      job->costs[i] = weft_rtl_cost(job->engines[RTL], i);
+    }
+    return WEFT_OK;
   }
 #endif
-  const weft_layer *layer = &job->graph.layers[index];
-  if (!weft_layer_has_weights(layer)) {
-    return (weft_layer_cost){0};
+  if (job->codec.subset_size != job->platform.hardware.subset_size) {
+    size_streams(job);
+    return WEFT_OK;
   }
-  const weft_descriptor *stream = &job->image.streams[layer->weights];
-  return (weft_layer_cost){.weight_bytes = weft_stream_bytes(stream),
-                           .raw_weight_bytes = weft_descriptor_positions(stream)};
+  weft_profile *profiles = NULL;
+  WEFT_TRY(weft_profiles_create(&job->graph, &job->image, weft_host_decode, &profiles, error));
+  const weft_status status = weft_predict_graph(&job->platform.hardware, &job->platform.memory,
+                                                &job->graph, profiles, job->costs, error);
+  weft_profiles_free(&job->graph, profiles);
+  return status;
 }
 
 static weft_status measure_layers(run_job *job, weft_error *error) {
@@ -158,9 +177,7 @@ static weft_status measure_layers(run_job *job, weft_error *error) {
   if (job->costs == NULL || job->host_seconds == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
-  for (size_t i = 0; i < count; i++) {
-    job->costs[i] = layer_cost(job, i);
-  }
+  WEFT_TRY(find_costs(job, error));
   return job->engines[HOST] != NULL
              ? weft_time_layers(&job->graph, job->engines[HOST], job->host_seconds, error)
              : WEFT_OK;
