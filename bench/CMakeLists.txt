@@ -18,6 +18,8 @@ target_link_libraries(weft_host_bench PRIVATE weft_timing weft_host weft_formats
 weft_strict(weft_host_bench)
 
 if(WEFT_RTL)
+  weft_add_bench(weft_accelerator_speed SOURCES accelerator.c LIBRARIES weft_rtl weft_formats)
+  weft_add_bench(weft_accelerator_accuracy SOURCES accelerator_accuracy.c LIBRARIES weft_rtl)
   weft_add_bench(fetch_bench SOURCES fetch.c)
   foreach(config small base wide)
     weft_add_fetch_design(weft_fetch_${config}_bare CONFIG ${config} OPTIONS --no-assert

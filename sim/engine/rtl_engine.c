@@ -1,112 +1,289 @@
-// The fetch unit decodes each layer's weights in RTL, and the golden datapath computes from them.
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+// The engine of weft/rtl.h: runs each layer with weights as one job, and the others on the host.
+#include <inttypes.h>
 
-#include "fetch/bench.h"
-#include "weft/rtl.h"
+#include "engine/bench.h"
+#include "graph/memory.h"
+#include "weft/cycles.h"
+#include "weft/host.h"
+
+enum {
+  FIRST_ENGINE_ID = 8,  // the AXI IDs below carry weight streams
+  GUARD_BYTES = WEFT_LIST_ALIGNMENT,
+  UNWRITTEN = 0x5a,
+};
+
+// The simulated memory holds the image from address 0, then these.
+typedef struct {
+  size_t input, output, loads, computes, end;
+} memory_map;
+
+typedef struct {
+  weft_plan plan;
+  weft_layer_cost predicted, cost;
+} layer_state;
 
 typedef struct {
   weft_engine base;
   const weft_graph *graph;
-  const weft_image *image;
-  weft_fetch_bench *bench;
-  weft_layer_cost costs[];
+  weft_rtl_options options;
+  weft_engine *host;
+  int8_t **deltas;  // of each weight tensor, by the golden decoder
+  weft_profile *profiles;
+  layer_state *layers;
+  memory_map map;
+  uint8_t *memory;
+  weft_accelerator_bench bench;
 } rtl_engine;
 
-// Decodes the layer's stream into `decoded`; `golden` is scratch of the same size.
-static weft_status fetch(rtl_engine *engine, size_t layer, int8_t *golden, int8_t *decoded,
-                         weft_error *error) {
-  const weft_descriptor *stream = &engine->image->streams[engine->graph->layers[layer].weights];
-  const size_t positions = weft_descriptor_positions(stream);
-  char name[256];
-  snprintf(name, sizeof name, "layer %zu (%s)", layer, weft_layer_name(engine->graph, layer));
-  const weft_stream_status status = weft_fetch_bench_predict(engine->bench, stream, golden);
-  if (status != WEFT_STREAM_OK) {
-    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "%s: its stream is damaged: %s", name,
-                     weft_stream_status_name(status));
-  }
-  const weft_fetch_job job = {*stream, {name, status, golden, positions, 0, decoded}};
-  weft_fetch_result result;
-  WEFT_TRY(weft_fetch_bench_run(engine->bench, &job, 1, &result, error));
+static weft_job job_of(const rtl_engine *engine, size_t layer) {
+  const weft_profile *profile = &engine->profiles[engine->graph->layers[layer].weights];
+  return (weft_job){&engine->layers[layer].plan,
+                    (uint32_t)engine->map.input,
+                    (uint32_t)engine->map.output,
+                    profile->stream,
+                    profile->memory,
+                    profile->restarts};
+}
 
-  const size_t bus = weft_fetch_bench_hardware(engine->bench)->bus_bytes;
-  const weft_descriptor raw = {.region_count = 1};
-  engine->costs[layer] = (weft_layer_cost){
-      .on_rtl = true,
-      .cycles = result.cycles,
-      .weight_bytes = result.bytes + sizeof(uint32_t) * weft_descriptor_words(stream),
-      .raw_weight_bytes = (positions + bus - 1) / bus * bus + weft_stream_bytes(&raw)};
+static weft_list list_at(const rtl_engine *engine, size_t address, size_t end) {
+  return (weft_list){.words = (uint32_t *)(void *)(engine->memory + address),
+                     .capacity = (end - address) / sizeof(uint32_t),
+                     .address = (uint32_t)address};
+}
+
+typedef struct {
+  weft_scoreboard *scoreboard;
+  const int8_t *deltas;
+  uint64_t descriptor_bytes;
+  weft_status status;
+  weft_error *error;
+} expectation;
+
+static void expect_stream(void *context, const weft_command *command) {
+  expectation *e = context;
+  if (command->kind != WEFT_COMMAND_STREAM || e->status != WEFT_OK) {
+    return;
+  }
+  const size_t first = (size_t)command->first_subset << command->slice->subset_log2;
+  const weft_expected_stream stream = {.name = "the fetch core",
+                                       .deltas = e->deltas + first,
+                                       .positions = weft_descriptor_positions(command->slice),
+                                       .first_position = first};
+  e->descriptor_bytes += sizeof(uint32_t) * weft_descriptor_words(command->slice);
+  e->status = weft_scoreboard_expect(e->scoreboard, &stream, e->error);
+}
+
+// Far beyond the prediction, however often the bus stalls.
+static uint64_t cycle_limit(const rtl_engine *engine, size_t layer) {
+  const uint64_t slowdown = 1000 / (100 - engine->options.stall_percent);
+  return (engine->layers[layer].predicted.cycles + 10000) * slowdown;
+}
+
+static weft_status simulate(rtl_engine *engine, size_t layer, const weft_job_record *registers,
+                            uint64_t *cycles, weft_error *error) {
+  weft_accelerator_bench *bench = &engine->bench;
+  weft_device_start(&bench->device, registers);
+  // As the CYCLES register counts, but without its limit: the job begins a cycle after `start`.
+  const uint64_t first_cycle = bench->wiring.cycle + 1;
+  WEFT_TRY(weft_accelerator_run(bench, cycle_limit(engine, layer), error));
+  *cycles = bench->wiring.cycle - first_cycle;
+  if (!bench->wiring.irq) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH,
+                     "the design hangs: no interrupt in %" PRIu64 " cycles",
+                     cycle_limit(engine, layer));
+  }
+  const uint32_t result = weft_device_finish(&bench->device);
+  if (result != WEFT_RESULT_OK) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "the job ended in %s", weft_result_name(result));
+  }
+  if (weft_scoreboard_pending(bench->wiring.scoreboard) != 0) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "the job ended before its weights were all fetched");
+  }
   return WEFT_OK;
 }
 
-static weft_status run_layer(weft_engine *base, size_t index, void *const *tensors,
-                             weft_error *error) {
-  rtl_engine *engine = (rtl_engine *)base;
-  const weft_layer *layer = &engine->graph->layers[index];
-  if (!weft_layer_has_weights(layer)) {
-    weft_golden_operator(engine->graph, layer, tensors);
-    return WEFT_OK;
-  }
-  const size_t positions = weft_descriptor_positions(&engine->image->streams[layer->weights]);
-  int8_t *scratch = malloc(2 * positions);
-  if (scratch == NULL) {
-    return WEFT_OUT_OF_MEMORY(error);
-  }
-  const weft_status status = fetch(engine, index, scratch, scratch + positions, error);
-  if (status == WEFT_OK) {
-    uint8_t *values = (uint8_t *)scratch;
-    weft_weights_from_deltas(&engine->graph->weights[layer->weights], engine->image->layout,
-                             scratch + positions, values);
-    weft_conv_golden(&layer->conv, values, tensors[layer->inputs[0]], tensors[layer->output], NULL);
-  }
-  free(scratch);
-  return status;
-}
-
-static void destroy(weft_engine *base) {
-  weft_fetch_bench_free(((rtl_engine *)base)->bench);
-  free(base);
-}
-
-static weft_status start(rtl_engine *engine, const weft_rtl_options *options, weft_error *error) {
-  const char *name = options->hardware.name;
-  const weft_fetch_design *design = strcmp(name, "small") == 0  ? &weft_fetch_small
-                                    : strcmp(name, "base") == 0 ? &weft_fetch_base
-                                    : strcmp(name, "wide") == 0 ? &weft_fetch_wide
-                                                                : NULL;
-  if (design == NULL) {
-    return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "no RTL was built for configuration %s", name);
-  }
-  const weft_fetch_options bench = {.memory = {.bytes = engine->image->bytes,
-                                               .size = engine->image->size,
-                                               .timing = options->memory,
-                                               .stall_percent = options->stall_percent,
-                                               .seed = options->seed},
-                                    .back_pressure_percent = options->stall_percent,
-                                    .waves = options->waves};
-  WEFT_TRY(weft_fetch_bench_create(design, &bench, &engine->bench, error));
-  for (size_t i = 0; i < engine->image->stream_count; i++) {
-    if (!weft_fetch_bench_accepts(engine->bench, &engine->image->streams[i])) {
-      return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
-                       "%s: configuration %s does not decode its scheme, subset size or header",
-                       engine->graph->weights[i].name, name);
+static weft_status check_guards(const uint8_t *output, size_t bytes, weft_error *error) {
+  for (size_t i = 0; i < GUARD_BYTES; i++) {
+    if ((output - GUARD_BYTES)[i] != UNWRITTEN || output[bytes + i] != UNWRITTEN) {
+      return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "the design wrote outside the output tensor");
     }
   }
   return WEFT_OK;
 }
 
-weft_status weft_rtl_create(const weft_graph *graph, const weft_image *image,
-                            const weft_rtl_options *options, weft_engine **engine,
-                            weft_error *error) {
-  rtl_engine *rtl = calloc(1, sizeof *rtl + graph->layer_count * sizeof(weft_layer_cost));
+static void count_traffic(const weft_axi_traffic *before, const weft_axi_traffic *after,
+                          uint64_t descriptor_bytes, weft_layer_cost *cost) {
+  for (size_t id = 0; id < WEFT_AXI_IDS; id++) {
+    *(id < FIRST_ENGINE_ID ? &cost->weight_bytes : &cost->other_read_bytes) +=
+        after->read[id] - before->read[id];
+    cost->written_bytes += after->written[id] - before->written[id];
+  }
+  // Descriptors cross the bus inside the compute list.
+  cost->weight_bytes += descriptor_bytes;
+  cost->other_read_bytes -= descriptor_bytes;
+}
+
+static weft_status run_job(rtl_engine *engine, size_t index, void *const *tensors,
+                           weft_error *error) {
+  const weft_layer *layer = &engine->graph->layers[index];
+  const memory_map *map = &engine->map;
+  weft_accelerator_bench *bench = &engine->bench;
+  const weft_job job = job_of(engine, index);
+  weft_list loads = list_at(engine, map->loads, map->computes);
+  weft_list computes = list_at(engine, map->computes, map->end);
+  weft_job_record registers;
+  WEFT_TRY(weft_job_write(&job, &loads, &computes, &registers, error));
+  expectation expected = {bench->wiring.scoreboard, engine->deltas[layer->weights], 0, WEFT_OK,
+                          error};
+  WEFT_TRY(weft_job_commands(&job, expect_stream, &expected, error));
+  WEFT_TRY(expected.status);
+
+  uint8_t *output = engine->memory + map->output;
+  const size_t output_bytes = weft_conv_outputs(&layer->conv);
+  memcpy(engine->memory + map->input, tensors[layer->inputs[0]], weft_conv_inputs(&layer->conv));
+  memset(output - GUARD_BYTES, UNWRITTEN, output_bytes + 2 * GUARD_BYTES);
+  const weft_axi_traffic before = *weft_axi_memory_traffic(bench->wiring.memory);
+  uint64_t cycles = 0;
+  WEFT_TRY(simulate(engine, index, &registers, &cycles, error));
+  WEFT_TRY(check_guards(output, output_bytes, error));
+  memcpy(tensors[layer->output], output, output_bytes);
+
+  layer_state *state = &engine->layers[index];
+  state->cost = (weft_layer_cost){
+      .on_rtl = true, .cycles = cycles, .raw_weight_bytes = state->predicted.raw_weight_bytes};
+  count_traffic(&before, weft_axi_memory_traffic(bench->wiring.memory), expected.descriptor_bytes,
+                &state->cost);
+  return WEFT_OK;
+}
+
+static weft_status run_layer(weft_engine *base, size_t layer, void *const *tensors,
+                             weft_error *error) {
+  rtl_engine *engine = (rtl_engine *)base;
+  if (!weft_layer_has_weights(&engine->graph->layers[layer])) {
+    return engine->host->run_layer(engine->host, layer, tensors, error);
+  }
+  const weft_status status = run_job(engine, layer, tensors, error);
+  if (status != WEFT_OK) {
+    weft_error_prefix(error, "layer %zu (%s)", layer, weft_layer_name(engine->graph, layer));
+  }
+  return status;
+}
+
+static void destroy(weft_engine *base) {
+  rtl_engine *engine = (rtl_engine *)base;
+  weft_scoreboard_free(engine->bench.wiring.scoreboard);
+  weft_accelerator_close(&engine->bench);
+  for (size_t i = 0; engine->deltas != NULL && i < engine->graph->weights_count; i++) {
+    free(engine->deltas[i]);
+  }
+  weft_profiles_free(engine->graph, engine->profiles);
+  weft_engine_free(engine->host);
+  free((void *)engine->deltas);
+  free(engine->layers);
+  free(engine->memory);
+  free(engine);
+}
+
+static weft_status decode_weights(rtl_engine *engine, const weft_image *image, weft_error *error) {
+  const weft_hardware *hardware = &engine->options.hardware;
+  for (size_t i = 0; i < engine->graph->weights_count; i++) {
+    const weft_weights *weights = &engine->graph->weights[i];
+    WEFT_TRY(weft_image_decode(image, i, weights, weft_decode, &engine->deltas[i], error));
+    const weft_descriptor *stream = &image->streams[i];
+    if ((hardware->schemes & WEFT_SCHEME_BIT(stream->scheme)) == 0 ||
+        (stream->scheme == WEFT_SCHEME_HEADER_BODY &&
+         weft_header_bits(stream) != hardware->header_bits)) {
+      return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
+                       "'%s' cannot decode the %s stream of weights '%s'", hardware->name,
+                       weft_scheme_name(stream->scheme), weights->name);
+    }
+    WEFT_TRY(
+        weft_profile_create(image, i, weights, engine->deltas[i], &engine->profiles[i], error));
+  }
+  return WEFT_OK;
+}
+
+static size_t at_least(size_t size, size_t bytes) {
+  return size > bytes ? size : weft_round_up(bytes, WEFT_LIST_ALIGNMENT);
+}
+
+// Plans every layer, and makes room for the largest.
+static weft_status plan_layers(rtl_engine *engine, const weft_geometry *geometry,
+                               size_t image_bytes, weft_error *error) {
+  memory_map sizes = {0};
+  for (size_t i = 0; i < engine->graph->layer_count; i++) {
+    const weft_layer *layer = &engine->graph->layers[i];
+    if (!weft_layer_has_weights(layer)) {
+      continue;
+    }
+    WEFT_TRY(weft_predict_layer(&engine->options.hardware, &engine->options.memory, &layer->conv,
+                                &engine->profiles[layer->weights], &engine->layers[i].predicted,
+                                error));
+    weft_plan_layer(geometry, &layer->conv, &engine->layers[i].plan);
+    const weft_job job = job_of(engine, i);
+    weft_list loads = {0};
+    weft_list computes = {0};
+    weft_job_record registers;
+    WEFT_TRY(weft_job_write(&job, &loads, &computes, &registers, error));
+    sizes.input = at_least(sizes.input, weft_conv_inputs(&layer->conv));
+    sizes.output = at_least(sizes.output, weft_conv_outputs(&layer->conv));
+    sizes.loads = at_least(sizes.loads, loads.count * sizeof(uint32_t));
+    sizes.computes = at_least(sizes.computes, computes.count * sizeof(uint32_t));
+  }
+  memory_map *map = &engine->map;
+  map->input = at_least(0, image_bytes);
+  map->output = map->input + sizes.input + GUARD_BYTES;
+  map->loads = map->output + sizes.output + GUARD_BYTES;
+  map->computes = map->loads + sizes.loads;
+  map->end = map->computes + sizes.computes;
+  if (map->end > UINT32_MAX) {
+    return WEFT_FAIL(
+        error, WEFT_ERR_LIMIT,
+        "the network needs %zu bytes of memory, past the accelerator's 32-bit addresses", map->end);
+  }
+  return WEFT_OK;
+}
+
+static weft_status start(rtl_engine *engine, const weft_accelerator_design *design,
+                         const weft_image *image, weft_error *error) {
+  const weft_graph *graph = engine->graph;
+  const weft_hardware *hardware = &engine->options.hardware;
+  engine->deltas = (int8_t **)weft_allocate(graph->weights_count, sizeof *engine->deltas);
+  engine->profiles = weft_allocate(graph->weights_count, sizeof *engine->profiles);
+  engine->layers = weft_allocate(graph->layer_count, sizeof *engine->layers);
+  if (engine->deltas == NULL || engine->profiles == NULL || engine->layers == NULL) {
+    return WEFT_OUT_OF_MEMORY(error);
+  }
+  weft_geometry geometry;
+  WEFT_TRY(weft_geometry_of(hardware, &geometry, error));
+  WEFT_TRY(decode_weights(engine, image, error));
+  WEFT_TRY(plan_layers(engine, &geometry, image->size, error));
+  WEFT_TRY(weft_host_create(graph, image, &engine->host, error));
+  engine->memory = weft_allocate(engine->map.end, 1);
+  if (engine->memory == NULL) {
+    return WEFT_OUT_OF_MEMORY(error);
+  }
+  if (image->size > 0) {
+    memcpy(engine->memory, image->bytes, image->size);
+  }
+  weft_accelerator_bench *bench = &engine->bench;
+  WEFT_TRY(weft_accelerator_open(bench, design, &engine->options, engine->memory, engine->map.end,
+                                 error));
+  return weft_scoreboard_create(hardware->lanes, hardware->subset_size, &bench->wiring.scoreboard,
+                                error);
+}
+
+weft_status weft_rtl_create_on(const weft_accelerator_design *design, const weft_graph *graph,
+                               const weft_image *image, const weft_rtl_options *options,
+                               weft_engine **engine, weft_error *error) {
+  rtl_engine *rtl = calloc(1, sizeof *rtl);
   if (rtl == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
   rtl->base = (weft_engine){"rtl", run_layer, destroy};
   rtl->graph = graph;
-  rtl->image = image;
-  const weft_status status = start(rtl, options, error);
+  rtl->options = *options;
+  const weft_status status = start(rtl, design, image, error);
   if (status != WEFT_OK) {
     destroy(&rtl->base);
     return status;
@@ -116,5 +293,5 @@ weft_status weft_rtl_create(const weft_graph *graph, const weft_image *image,
 }
 
 weft_layer_cost weft_rtl_cost(const weft_engine *engine, size_t layer) {
-  return ((const rtl_engine *)engine)->costs[layer];
+  return ((const rtl_engine *)engine)->layers[layer].cost;
 }

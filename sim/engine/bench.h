@@ -1,0 +1,42 @@
+// The Verilated accelerator with its memory, as a device for the driver.
+#ifndef WEFT_SIM_ENGINE_BENCH_H
+#define WEFT_SIM_ENGINE_BENCH_H
+
+#include "engine/design.h"
+#include "weft/driver.h"
+#include "weft/rtl.h"
+
+WEFT_BEGIN_DECLS
+
+typedef struct {
+  const weft_accelerator_design *design;
+  void *instance;
+  weft_accelerator_wiring wiring;
+  weft_device device;  // each access takes two cycles
+  weft_status status;  // the first check that failed; after it the design stands still
+  weft_error error;
+} weft_accelerator_bench;
+
+// The design of a named configuration; fails if the hardware's figures are not that one's.
+weft_status weft_accelerator_design_of(const weft_hardware *hardware,
+                                       const weft_accelerator_design **design, weft_error *error);
+
+// The caller's `bytes` answer from address 0. The bench must not move, and is closed on failure
+// too.
+weft_status weft_accelerator_open(weft_accelerator_bench *bench,
+                                  const weft_accelerator_design *design,
+                                  const weft_rtl_options *options, uint8_t *bytes, size_t size,
+                                  weft_error *error);
+void weft_accelerator_close(weft_accelerator_bench *bench);
+
+// Runs until the interrupt, for at most `cycles`. Fails if any check has since the bench opened.
+weft_status weft_accelerator_run(weft_accelerator_bench *bench, uint64_t cycles, weft_error *error);
+
+// weft_rtl_create() for a design of the caller's.
+weft_status weft_rtl_create_on(const weft_accelerator_design *design, const weft_graph *graph,
+                               const weft_image *image, const weft_rtl_options *options,
+                               weft_engine **engine, weft_error *error);
+
+WEFT_END_DECLS
+
+#endif

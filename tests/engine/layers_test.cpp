@@ -1,0 +1,149 @@
+// The accelerator against the golden model, and the cycle model against the accelerator.
+#include "engine/on_rtl.h"
+#include "support/reference.h"
+
+namespace weft_test {
+namespace {
+
+using Layers = OnEveryConfiguration;
+INSTANTIATE_ON_EVERY_CONFIGURATION(Layers);
+
+// WEFT_SEEDS multiplies the number of random cases; scripts/verify-accelerator sets it.
+uint64_t Seeds(uint64_t usual) {
+  const char *factor = std::getenv("WEFT_SEEDS");
+  return usual * (factor != nullptr ? std::stoull(factor) : 1);
+}
+
+void CheckSeeded(const weft_conv &conv, const weft_rtl_options &options, weft_random *random) {
+  SCOPED_TRACE("seed " + std::to_string(options.seed) + ": " + Describe(conv));
+  Graph graph = SyntheticGraph(conv, random);
+  const double sparsity = std::max(weft_random_range(random, -5, 10), 0) / 10.0;
+  Prune(&graph, sparsity, 1U << weft_random_range(random, 2, 6));
+  unsigned scheme = weft_random_range(random, 0, WEFT_SCHEME_COUNT - 1);
+  while ((options.hardware.schemes & WEFT_SCHEME_BIT(scheme)) == 0) {
+    scheme--;
+  }
+  const Image image = CompressWith(graph, scheme);
+  ASSERT_NO_THROW(RunAndCheck(graph, image, options));
+}
+
+TEST_P(Layers, RandomOnesAreExactUnderStalls) {
+  for (uint64_t seed = 1; seed <= Seeds(120) && !HasFailure(); seed++) {
+    weft_random random = {seed};
+    const uint32_t stalls = seed % 2 == 0 ? 0 : weft_random_range(&random, 1, 80);
+    weft_rtl_options options = Platform(GetParam(), "sram", stalls, seed);
+    options.memory.latency = weft_random_range(&random, 1, 40);
+    CheckSeeded(weft_random_conv(&random, seed % 4 == 0 ? 40 : 12, seed % 4 == 1 ? 80 : 20),
+                options, &random);
+  }
+}
+
+TEST_P(Layers, ThoseLargerThanTheBuffersAreExact) {
+  uint64_t seed = 0;
+  for (uint64_t round = 0; round < Seeds(1); round++) {
+    for (const weft_conv &conv : AwkwardLayers()) {
+      weft_random random = {++seed};
+      CheckSeeded(conv, Platform(GetParam(), "sram", seed % 2 * 20, seed), &random);
+    }
+  }
+}
+
+TEST_P(Layers, DISABLED_AreModelledOnEveryMemory) {
+  const char *const memories[] = {"sram", "lpddr4", "flash"};
+  for (uint64_t seed = 1; seed <= Seeds(18); seed++) {
+    weft_random random = {seed << 32};
+    const bool slow = seed % 3 == 2;
+    CheckSeeded(weft_random_conv(&random, slow ? 14 : 32, slow ? 32 : 96),
+                Platform(GetParam(), memories[seed % 3], 0, seed), &random);
+  }
+}
+
+// With weights of 0 the sum is the bias, so the filter table drives the requantiser directly.
+weft_filter RoundingCase(weft_random *random) {
+  const int32_t shift = weft_random_range(random, -31, 30);
+  const int32_t kept_bits = weft_random_percent(random, 60) ? weft_random_range(random, 1, 3) : 31;
+  const int32_t mantissa = weft_random_range(random, 0, INT32_MAX) >> (31 - kept_bits)
+                                                                          << (31 - kept_bits);
+  // Near a tie between two outputs in range, or anywhere.
+  const double tie = weft_random_range(random, -140, 140) + 0.5;
+  const double near =
+      std::ldexp(tie, 31 - shift) / std::max(mantissa, 1) + weft_random_range(random, -1, 1);
+  const int32_t anywhere =
+      weft_random_range(random, INT32_MIN, INT32_MAX) >> weft_random_range(random, 0, 31);
+  const auto bias = static_cast<int32_t>(std::clamp<double>(near, INT32_MIN, INT32_MAX));
+  return {weft_random_percent(random, 80) ? bias : anywhere, {mantissa, shift}, 0};
+}
+
+TEST_P(Layers, RoundTiesAndExtremesInEveryMode) {
+  for (const weft_rounding rounding : {WEFT_ROUND_DOUBLE, WEFT_ROUND_SINGLE, WEFT_ROUND_EVEN}) {
+    weft_random random = {rounding};
+    weft_conv conv = FullyConnected(1, 1, 6000);
+    conv.rounding = rounding;
+    Graph graph = SyntheticGraph(conv, &random);
+    Prune(&graph, 1, 1);
+    std::generate_n(graph.layers[0].conv.filters, conv.out_channels,
+                    [&] { return RoundingCase(&random); });
+    graph.layers[0].conv.filters[0] = {7984, {1583594044, -9}, 0};
+    graph.layers[0].conv.filters[1] = {INT32_MIN, {INT32_MAX, -31}, 0};
+    graph.layers[0].conv.filters[2] = {INT32_MAX, {INT32_MAX, 30}, 0};
+    RunAndCheck(graph, CompressWith(graph, WEFT_SCHEME_HEADER_BODY), Platform(GetParam()));
+  }
+}
+
+// Operands of 255 and -255, for long enough that the sums wrap.
+TEST_P(Layers, TakeTheLargestProducts) {
+  weft_random random = {1};
+  weft_conv conv = FullyConnected(2, 34000, 2);
+  conv.activation_type = conv.weight_type = WEFT_UINT8;
+  conv.out_zero_point = 128;
+  conv.out_min = 0;
+  conv.out_max = 255;
+  for (const int32_t zero_point : {0, 255}) {
+    conv.in_zero_point = zero_point;
+    Graph graph = SyntheticGraph(conv, &random);
+    for (int32_t filter = 0; filter < 2; filter++) {
+      graph.weights[0].zero_points[filter] = 255 * filter;
+      graph.layers[0].conv.filters[filter] = {0, {1 << 30, -23}, 255 * filter};
+      std::fill_n(graph.weights[0].values + filter * conv.in_channels, conv.in_channels,
+                  255 - 255 * filter);
+    }
+    const Image image = CompressWith(graph, WEFT_SCHEME_HEADER_BODY);
+    Bytes input(weft_conv_inputs(&conv), 255);
+    std::fill_n(input.begin(), conv.in_channels, 0);
+    EXPECT_EQ(Infer(graph, RtlEngine(graph, image, Platform(GetParam())).get(), input),
+              Expected(graph, image, input));
+  }
+}
+
+TEST_P(Layers, ReportTheBytesThatRawWeightsWouldTake) {
+  for (const weft_conv &conv :
+       {weft_square_conv(40, 24, 9, 3, 1, false), weft_square_conv(4, 1100, 1100, 3, 1, true),
+        FullyConnected(3, 300001, 2)}) {
+    weft_random random = {1};
+    const Graph graph = SyntheticGraph(conv, &random);
+    const weft_rtl_options options = Platform(GetParam());
+    EXPECT_EQ(
+        Predict(graph, CompressWith(graph, WEFT_SCHEME_COUNT - 1), options)[0].raw_weight_bytes,
+        RunAndCheck(graph, CompressWith(graph, WEFT_SCHEME_RAW), options)[0].weight_bytes);
+  }
+}
+
+// One row of each model, without the largest; WEFT_SEEDS runs every row of all, both ways.
+TEST_P(Layers, OfThePublicModelsGiveTheRecordedResults) {
+  SKIP_WITHOUT_SHARED();
+  const bool all = Seeds(1) > 1;
+  for (const std::string &model : ReferenceModels()) {
+    for (const uint32_t stalls : {25, 0}) {
+      if (all || (stalls > 0 && model != "mobilenetv2_224_int8")) {
+        const weft_rtl_options options = Platform(GetParam(), "sram", stalls);
+        const auto factory = [&](const weft_graph &graph, const weft_image &image) {
+          return RtlEngine(graph, image, options);
+        };
+        ReferenceCheck(model, factory, CodecFor(options)).ExpectRecordedRows(all ? INT32_MAX : 1);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace weft_test
