@@ -13,7 +13,7 @@ endfunction()
 
 # Loaded by host.py, which brings the peers that only Python has.
 find_library(ZSTD_LIBRARY zstd REQUIRED)
-add_library(weft_host_bench MODULE codecs.c networks.c)
+add_library(weft_host_bench MODULE bytes.c codecs.c networks.c)
 target_link_libraries(weft_host_bench PRIVATE weft_timing weft_host weft_formats ${ZSTD_LIBRARY})
 weft_strict(weft_host_bench)
 

@@ -104,13 +104,13 @@ static void free_corpus(corpus *all) {
   ZSTD_freeDCtx(all->zstd);
 }
 
-static uint32_t schemes_named(const char *name) {
+uint32_t bench_schemes_named(const char *name) {
   for (unsigned scheme = 0; scheme < WEFT_SCHEME_COUNT; scheme++) {
     if (strcmp(name, weft_scheme_name(scheme)) == 0) {
       return WEFT_SCHEME_BIT(scheme);
     }
   }
-  return 0;
+  return strcmp(name, "auto") == 0 ? WEFT_ALL_SCHEMES : 0;
 }
 
 bool bench_race_codecs(const bench_network *network, const char *scheme, uint32_t subset_size,
@@ -118,7 +118,7 @@ bool bench_race_codecs(const bench_network *network, const char *scheme, uint32_
   const weft_graph *graph = &network->graph;
   corpus all = {weft_codec_default(), arm, ZSTD_createDCtx(),
                 calloc(graph->weights_count, sizeof *all.tensors), graph->weights_count};
-  all.codec.schemes = schemes_named(scheme);
+  all.codec.schemes = bench_schemes_named(scheme);
   all.codec.subset_size = subset_size;
   bool ok = all.zstd && all.tensors && weft_codec_check(&all.codec, NULL) == WEFT_OK;
   size_t weights = 0;

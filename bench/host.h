@@ -32,6 +32,16 @@ typedef struct {
   int (*decode)(uint8_t *stream, int bytes, int16_t **weights, int verbose);
 } bench_arm_codec;
 
+// The set that a scheme's name or "auto" stands for; empty for any other name.
+uint32_t bench_schemes_named(const char *name);
+
+// Prunes the graph's weights in groups of 1 x `group`. The engine keeps the old ones.
+bool bench_prune(bench_network *network, double sparsity, uint32_t group);
+
+// Bytes for all the weight tensors, each coded alone, descriptors included; 0 on failure.
+size_t bench_stream_bytes(const bench_network *network, const char *scheme);
+size_t bench_arm_bytes(const bench_network *network, const bench_arm_codec *arm);
+
 enum { WEFT_DECODE, ZSTD_DECODE, ARM_DECODE, COPY, WEFT_ENCODE, ARM_ENCODE, CODEC_JOBS };
 
 // Weights a second for each job over all the network's weight tensors, each coded alone. False if

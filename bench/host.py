@@ -29,6 +29,14 @@ LAYERS = [
     (29, 72, 72, 5, 1, True),
 ]
 
+# Sparsity and group size.
+PRUNINGS = {
+    "as published": (0.0, 1),
+    "50% pruned, unstructured": (0.5, 1),
+    "50% pruned, groups of 8": (0.5, 8),
+    "75% pruned, groups of 16": (0.75, 16),
+}
+
 
 class Contestant(c.Structure):
     """A weft_contestant of timing.h."""
@@ -50,6 +58,8 @@ class Host:
         for name in ("open_model", "open_layer", "input", "output"):
             getattr(self.c, f"bench_{name}").restype = c.c_void_p
         self.c.bench_race_codecs.restype = c.c_bool
+        self.c.bench_prune.restype = c.c_bool
+        self.c.bench_stream_bytes.restype = self.c.bench_arm_bytes.restype = c.c_size_t
         self.c.weft_host_tier.restype = c.c_char_p
 
     @contextmanager
@@ -65,6 +75,10 @@ class Host:
         yield network
         self.c.bench_close(network)
 
+    def prune(self, network: c.c_void_p, sparsity: float, group: int) -> None:
+        if not self.c.bench_prune(network, c.c_double(sparsity), group):
+            sys.exit(f"cannot prune {sparsity} of the groups of {group}")
+
     def tensor(self, network: c.c_void_p, which: str, dtype: Any) -> Any:
         size = c.c_size_t()
         address = getattr(self.c, f"bench_{which}")(network, c.byref(size))
@@ -78,16 +92,42 @@ class Host:
         return [contestant.seconds for contestant in contestants]
 
 
-def codec(host: Host, options: argparse.Namespace) -> None:
+def arm_codec() -> Any:
+    """A bench_arm_codec of host.h."""
     from ethosu import mlw_codec
 
     vela = c.CDLL(mlw_codec.__file__)
-    arm = (c.c_void_p * 2)(*(c.cast(f, c.c_void_p) for f in (vela.mlw_encode, vela.mlw_decode)))
+    return (c.c_void_p * 2)(*(c.cast(f, c.c_void_p) for f in (vela.mlw_encode, vela.mlw_decode)))
+
+
+def sizes(host: Host, options: argparse.Namespace) -> None:
+    arm = arm_codec()
+    schemes = ("raw", "header-body", "class-offset", "auto")
+    for title, pruning in PRUNINGS.items():
+        print(f"\nWeights {title}: Arm's bytes, and weft's over them")
+        print(f"{'model':28}{'Arm':>9}" + "".join(f"{scheme:>14}" for scheme in schemes))
+        rows = []
+        for model in options.models:
+            with host.network(model) as network:
+                host.prune(network, *pruning)
+                theirs = host.c.bench_arm_bytes(network, arm)
+                ours = [host.c.bench_stream_bytes(network, scheme.encode()) for scheme in schemes]
+            if 0 in (theirs, *ours):
+                sys.exit(f"{model}: a codec failed")
+            rows.append([size / theirs for size in ours])
+            print(f"{model.stem:28}{theirs:9}" + "".join(f"{ratio:14.4f}" for ratio in rows[-1]))
+        means = map(statistics.geometric_mean, zip(*rows, strict=True))
+        print(f"{'geometric mean':37}" + "".join(f"{mean:14.4f}" for mean in means))
+
+
+def codec(host: Host, options: argparse.Namespace) -> None:
+    arm = arm_codec()
     print(f"\n{options.scheme}, m = {options.subset}, in 10^9 weights a second and as ratios")
     print(f"{'model':28}  decode  x zstd   x Arm  x memcpy   encode   x Arm")
     for model in options.models:
         rates = (c.c_double * 6)()
         with host.network(model) as network:
+            host.prune(network, options.sparsity, options.group)
             if not host.c.bench_race_codecs(
                 network, options.scheme.encode(), options.subset, arm, host.budget, rates
             ):
@@ -162,7 +202,7 @@ def profile(host: Host, options: argparse.Namespace) -> None:
 
 def main() -> None:
     parts = {"all": [codec, models, layers]} | {
-        f.__name__: [f] for f in (codec, models, layers, profile)
+        f.__name__: [f] for f in (codec, sizes, models, layers, profile)
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description="Times the host kernels.")
     parser.add_argument("part", nargs="?", choices=parts, default="all")
@@ -172,6 +212,8 @@ def main() -> None:
     parser.add_argument("--library", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--scheme", default="header-body")
     parser.add_argument("--subset", type=int, choices=(4, 8, 16), default=8)
+    parser.add_argument("--sparsity", type=float, default=0.0, help="prunes first, for codec")
+    parser.add_argument("--group", type=int, default=1, help="weights that fall together")
     parser.add_argument("--seconds", type=float, default=1.0, help="for each row")
     options = parser.parse_intermixed_args()
     shared = ROOT / os.environ.get("WEFT_SHARED", "../shared")

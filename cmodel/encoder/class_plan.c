@@ -15,6 +15,7 @@ typedef struct {
   const uint32_t *of_code;
   int end;                   // one past the highest code that occurs, and at least 1
   uint32_t at_least[REACH];  // positions with this code or a higher one; code 0 is not counted
+  uint32_t one_class[WEFT_MAX_CLASS_WIDTH + 1][REACH];  // its offset bits, by width and base
   // bits[k][code]: the fewest offset bits for the codes from `code` up, in k classes.
   uint32_t bits[WEFT_MAX_CLASSES][REACH];
   int lowest[WEFT_MAX_CLASSES];  // from below this code, k classes cannot reach the end
@@ -26,8 +27,7 @@ static int lowest_base(const search *s, unsigned width, unsigned more) {
 }
 
 static uint32_t bits_from(const search *s, int base, unsigned width, unsigned more) {
-  const int next = base + (1 << width);
-  return width * (s->at_least[base] - s->at_least[next]) + s->bits[more][next];
+  return s->one_class[width][base] + s->bits[more][base + (1 << width)];
 }
 
 static void add_class(search *s, unsigned more) {
@@ -62,6 +62,11 @@ static void fill_search(const weft_census *census, search *s) {
     s->at_least[code] = s->at_least[code + 1] + s->of_code[code];
   }
   s->at_least[0] = s->at_least[1];
+  for (unsigned width = 0; width <= WEFT_MAX_CLASS_WIDTH; width++) {
+    for (int base = 0; base < s->end; base++) {
+      s->one_class[width][base] = width * (s->at_least[base] - s->at_least[base + (1 << width)]);
+    }
+  }
   s->lowest[0] = s->end;
   for (unsigned more = 0; more + 1 < WEFT_MAX_CLASSES; more++) {
     add_class(s, more);
