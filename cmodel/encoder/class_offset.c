@@ -20,7 +20,9 @@ static void plan(const weft_codec *codec, const int8_t *deltas, weft_descriptor 
       census.in_empty_groups[g] += (uint32_t)empty_group_size(deltas, positions, i, g);
     }
   }
-  weft_plan_classes(&census, descriptor);
+  weft_class_search search;
+  weft_search_classes(census.of_code, &search);
+  weft_plan_classes(&census, &search, descriptor);
 }
 
 static void write(const weft_descriptor *descriptor, const int8_t *deltas,

@@ -1,77 +1,7 @@
-// The best table comes from dynamic programming over the codes, from the highest down. Layers
-// differ only in how many zeros they leave to the table, and 0 is the last code, so one pass serves
-// all.
 #include "encoder/class_plan.h"
-
-#include <string.h>
 
 #include "encoder/scheme.h"
 #include "graph/memory.h"
-
-enum { WIDEST_CLASS = 1 << WEFT_MAX_CLASS_WIDTH, REACH = WEFT_CODES + WIDEST_CLASS };
-
-// Sums fit 32 bits: there are fewer than 2^29 positions, of at most 7 bits.
-typedef struct {
-  const uint32_t *of_code;
-  int end;                   // one past the highest code that occurs, and at least 1
-  uint32_t at_least[REACH];  // positions with this code or a higher one; code 0 is not counted
-  uint32_t one_class[WEFT_MAX_CLASS_WIDTH + 1][REACH];  // its offset bits, by width and base
-  // bits[k][code]: the fewest offset bits for the codes from `code` up, in k classes.
-  uint32_t bits[WEFT_MAX_CLASSES][REACH];
-  int lowest[WEFT_MAX_CLASSES];  // from below this code, k classes cannot reach the end
-} search;
-
-// Below this code, a class of `width` and `more` after it cannot reach the end.
-static int lowest_base(const search *s, unsigned width, unsigned more) {
-  return s->lowest[more] - (1 << width);
-}
-
-static uint32_t bits_from(const search *s, int base, unsigned width, unsigned more) {
-  return s->one_class[width][base] + s->bits[more][base + (1 << width)];
-}
-
-static void add_class(search *s, unsigned more) {
-  uint32_t row[WEFT_CODES];
-  memset(row, 0xff, sizeof row);
-  for (unsigned width = 0; width <= WEFT_MAX_CLASS_WIDTH; width++) {
-    const int lowest = lowest_base(s, width, more);
-    for (int base = lowest > 0 ? lowest : 0; base < s->end; base++) {
-      const uint32_t bits = bits_from(s, base, width, more);
-      row[base] = bits < row[base] ? bits : row[base];
-    }
-  }
-  uint32_t bits = 0;
-  for (int code = s->end - 1; code > 0; code--) {
-    bits = s->of_code[code] > 0 ? row[code] : bits;
-    s->bits[more + 1][code] = bits;
-    if (bits == UINT32_MAX) {
-      s->lowest[more + 1] = code + 1;
-      break;
-    }
-  }
-}
-
-static void fill_search(const weft_census *census, search *s) {
-  memset(s, 0, sizeof *s);
-  s->of_code = census->of_code;
-  s->end = WEFT_CODES;
-  while (s->end > 1 && s->of_code[s->end - 1] == 0) {
-    s->end--;
-  }
-  for (int code = s->end - 1; code > 0; code--) {
-    s->at_least[code] = s->at_least[code + 1] + s->of_code[code];
-  }
-  s->at_least[0] = s->at_least[1];
-  for (unsigned width = 0; width <= WEFT_MAX_CLASS_WIDTH; width++) {
-    for (int base = 0; base < s->end; base++) {
-      s->one_class[width][base] = width * (s->at_least[base] - s->at_least[base + (1 << width)]);
-    }
-  }
-  s->lowest[0] = s->end;
-  for (unsigned more = 0; more + 1 < WEFT_MAX_CLASSES; more++) {
-    add_class(s, more);
-  }
-}
 
 // The first class for the codes from `from` up, of which `zeros` are 0.
 typedef struct {
@@ -80,14 +10,14 @@ typedef struct {
   uint32_t bits;  // with those of the classes after it; UINT32_MAX if they cannot reach the end
 } first_class;
 
-static first_class best_class(const search *s, int from, uint32_t zeros, unsigned more) {
+static first_class best_class(const weft_class_search *s, int from, uint32_t zeros, unsigned more) {
   first_class best = {from, 0, UINT32_MAX};
-  while (best.base < s->end && (best.base == 0 ? zeros : s->of_code[best.base]) == 0) {
+  while (zeros == 0 && best.base < s->end && s->at_least[best.base] == s->at_least[best.base + 1]) {
     best.base++;
   }
   for (unsigned width = 0; width <= WEFT_MAX_CLASS_WIDTH; width++) {
-    if (best.base >= lowest_base(s, width, more)) {
-      const uint32_t bits = bits_from(s, best.base, width, more) + width * zeros;
+    if (best.base >= weft_lowest_base(s, width, more)) {
+      const uint32_t bits = weft_bits_from(s, best.base, width, more) + width * zeros;
       if (bits < best.bits) {
         best.width = width;
         best.bits = bits;
@@ -97,7 +27,7 @@ static first_class best_class(const search *s, int from, uint32_t zeros, unsigne
   return best;
 }
 
-static void fill_table(const search *s, uint32_t zeros, weft_class_format *format) {
+static void fill_table(const weft_class_search *s, uint32_t zeros, weft_class_format *format) {
   const unsigned classes = 1U << format->class_bits;
   int from = 0;
   for (unsigned k = 0; k < classes && from < s->end; k++) {
@@ -116,7 +46,8 @@ typedef struct {
       bytes;  // beyond the two words of every descriptor; UINT64_MAX if there is no such stream
 } candidate;
 
-static candidate weigh(const search *s, const weft_census *census, weft_class_format format) {
+static candidate weigh(const weft_class_search *s, const weft_census *census,
+                       weft_class_format format) {
   const uint32_t positions = s->at_least[0] + census->of_code[0];
   const uint32_t dropped = census->in_empty_groups[format.group_log2];
   const uint32_t zeros = format.masked ? 0 : census->of_code[0] - dropped;
@@ -137,20 +68,19 @@ static candidate weigh(const search *s, const weft_census *census, weft_class_fo
   return c;
 }
 
-void weft_plan_classes(const weft_census *census, weft_descriptor *descriptor) {
-  search s;
-  fill_search(census, &s);
+void weft_plan_classes(const weft_census *census, const weft_class_search *s,
+                       weft_descriptor *descriptor) {
   candidate best = {.bytes = UINT64_MAX};
   for (uint8_t g = 0; g <= WEFT_MOST_GROUP_LOG2; g = g == 0 ? WEFT_LEAST_GROUP_LOG2 : g + 1) {
     for (int z = 0; z <= 1; z++) {
       for (uint8_t c = 0; c <= WEFT_MAX_CLASS_BITS; c++) {
         const candidate next =
-            weigh(&s, census, (weft_class_format){.group_log2 = g, .masked = z, .class_bits = c});
+            weigh(s, census, (weft_class_format){.group_log2 = g, .masked = z, .class_bits = c});
         best = next.bytes < best.bytes ? next : best;
       }
     }
   }
-  fill_table(&s, best.zeros, &best.format);
+  fill_table(s, best.zeros, &best.format);
   weft_class_format_store(&best.format, descriptor);
   for (weft_stream_layer layer = 0; layer < WEFT_STREAM_LAYERS; layer++) {
     if (weft_has_layer(&best.format, layer)) {

@@ -2,9 +2,9 @@
 #ifndef WEFT_ENCODER_CLASS_PLAN_H
 #define WEFT_ENCODER_CLASS_PLAN_H
 
-#include "weft/stream.h"
+#include "encoder/class_search.h"
 
-enum { WEFT_CODES = 256, WEFT_LEAST_GROUP_LOG2 = 3, WEFT_MOST_GROUP_LOG2 = 5 };
+enum { WEFT_LEAST_GROUP_LOG2 = 3, WEFT_MOST_GROUP_LOG2 = 5 };
 
 // All that the choice depends on.
 typedef struct {
@@ -14,7 +14,9 @@ typedef struct {
 } weft_census;
 
 // Completes a descriptor whose version, m and subset count are set, and that has no regions yet.
-void weft_plan_classes(const weft_census *census, weft_descriptor *descriptor);
+// `s` comes from weft_search_classes() on the census.
+void weft_plan_classes(const weft_census *census, const weft_class_search *s,
+                       weft_descriptor *descriptor);
 
 // Gives each code its class in a table of weft_plan_classes(), or 0 if it has none.
 void weft_classify_codes(const weft_class_format *format, uint8_t class_of_code[WEFT_CODES]);

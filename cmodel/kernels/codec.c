@@ -44,10 +44,8 @@ static weft_descriptor describe_header_body(const weft_tier *tier, const weft_co
 static weft_descriptor describe_class_offset(const weft_tier *tier, const weft_codec *codec,
                                              const int8_t *deltas, size_t positions) {
   weft_descriptor stream = describe_raw(codec, positions);
-  weft_census census;
-  tier->take_census(deltas, positions, &census);
   stream.region_count = 0;
-  weft_plan_classes(&census, &stream);
+  tier->plan_class_offset(deltas, &stream);
   return stream;
 }
 

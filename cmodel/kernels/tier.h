@@ -2,7 +2,6 @@
 #ifndef WEFT_KERNELS_TIER_H
 #define WEFT_KERNELS_TIER_H
 
-#include "encoder/class_plan.h"
 #include "plan/plan.h"
 #include "weft/codec.h"
 
@@ -14,7 +13,8 @@ typedef void weft_kernel(const weft_plan *plan, const uint8_t *const *inputs, ui
 typedef void weft_size_counter(const int8_t *deltas, size_t subsets, size_t subset_size,
                                size_t counts[9]);
 
-typedef void weft_census_taker(const int8_t *deltas, size_t positions, weft_census *census);
+// Completes a descriptor whose version, m and subset count are set, and that has no regions yet.
+typedef void weft_stream_planner(const int8_t *deltas, weft_descriptor *descriptor);
 
 // Fills the regions of a finished descriptor, whose addresses count from `out`.
 typedef void weft_region_writer(const weft_descriptor *descriptor, const int8_t *deltas,
@@ -39,7 +39,7 @@ typedef struct {
   weft_size_counter *count_sizes;
   weft_region_writer *write_header_body;
   weft_region_reader *read_header_body;
-  weft_census_taker *take_census;
+  weft_stream_planner *plan_class_offset;
   weft_region_writer *write_class_offset;
   weft_region_reader *read_class_offset;
   weft_kernel *kernels[WEFT_KERNEL_COUNT];

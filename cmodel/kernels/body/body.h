@@ -9,7 +9,7 @@
 enum { DOT_DEPTH = 4 / sizeof(dot_element) };
 
 weft_size_counter TIER(count_sizes);
-weft_census_taker TIER(take_census);
+weft_stream_planner TIER(plan_class_offset);
 weft_region_writer TIER(write_header_body), TIER(write_class_offset);
 weft_region_reader TIER(read_header_body), TIER(read_class_offset);
 weft_kernel TIER(dense), TIER(depthwise), TIER(add), TIER(table), TIER(average_pool),

@@ -89,17 +89,14 @@ static void take_masked(decoder *d, size_t count, uint8_t *restrict deltas) {
   }
 }
 
-// Groups have `words` times 8 positions.
-INLINE void expand_groups(size_t words, const uint64_t *flags, const uint8_t *restrict dense,
-                          size_t groups, uint8_t *restrict deltas) {
-#pragma GCC unroll 4
-  for (size_t group = 0; group < groups; group++) {
-    const uint64_t live = -(flags[group / 64] >> group % 64 & 1);
-    UNROLLED for (size_t i = 0; i < words; i++, deltas += 8) {
-      store_u64(deltas, load_u64(dense + 8 * i) & live);
-    }
-    dense += 8 * words & live;
-  }
+// The flags of the groups in the 64 positions from `first`, repeated to one for every 8 positions.
+INLINE uint8_t word_flags(const uint64_t *flags, size_t first, unsigned g) {
+  static const uint8_t doubled[16] = {0x00, 0x03, 0x0c, 0x0f, 0x30, 0x33, 0x3c, 0x3f,
+                                      0xc0, 0xc3, 0xcc, 0xcf, 0xf0, 0xf3, 0xfc, 0xff};
+  const size_t group = first >> g;
+  uint8_t eight = (uint8_t)(flags[group / 64] >> group % 64);
+  eight = g > 3 ? doubled[eight % 16] : eight;
+  return g > 4 ? doubled[eight % 16] : eight;
 }
 
 static void take_grouped(decoder *d, size_t count, uint8_t *restrict deltas) {
@@ -113,12 +110,9 @@ static void take_grouped(decoder *d, size_t count, uint8_t *restrict deltas) {
   const size_t last = (count - 1) >> g, cut = ((last + 1) << g) - count;
   const size_t live = take_flags(&d->layers[WEFT_LAYER_GROUPS], last + 1, flags) << g;
   take_masked(d, live - cut * (flags[last / 64] >> last % 64), dense);
-  if (g == 3) {
-    expand_groups(1, flags, dense, last + 1, deltas);
-  } else if (g == 4) {
-    expand_groups(2, flags, dense, last + 1, deltas);
-  } else {
-    expand_groups(4, flags, dense, last + 1, deltas);
+  const uint8_t *next = dense;
+  for (size_t i = 0; i < count; i += 64) {
+    next += expand_words(deltas + i, next, word_flags(flags, i, g));
   }
 }
 

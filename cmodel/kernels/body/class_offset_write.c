@@ -1,6 +1,7 @@
 // The class-offset encoder. For a chunk of positions it squeezes out the empty groups, then the
 // zeros, and packs what remains. encoder/class_plan.h chooses the layers and the table.
 #include "body/body.h"
+#include "encoder/class_plan.h"
 #include "encoder/scheme.h"
 
 enum {
@@ -27,22 +28,25 @@ INLINE void count_block(const int8_t *block, size_t count, uint32_t tallies[4][W
   }
 }
 
-void TIER(take_census)(const int8_t *deltas, size_t positions, weft_census *census) {
+void TIER(plan_class_offset)(const int8_t *deltas, weft_descriptor *descriptor) {
+  const size_t positions = weft_descriptor_positions(descriptor);
   uint32_t tallies[4][WEFT_CODES] = {{0}};
-  weft_census counted = {0};
+  weft_census census = {0};
   const size_t whole = positions / 32 * 32;
   for (size_t i = 0; i < whole; i += 32) {
-    count_block(deltas + i, 32, tallies, counted.in_empty_groups);
+    count_block(deltas + i, 32, tallies, census.in_empty_groups);
   }
   int8_t tail[32] = {0};
   memcpy(tail, deltas + whole, positions - whole);
-  count_block(tail, positions - whole, tallies, counted.in_empty_groups);
+  count_block(tail, positions - whole, tallies, census.in_empty_groups);
   tallies[0][0] -= (uint32_t)(32 - (positions - whole));  // the sum below wraps back
   for (unsigned byte = 0; byte < WEFT_CODES; byte++) {
-    counted.of_code[weft_code_of_delta((int8_t)byte)] =
+    census.of_code[weft_code_of_delta((int8_t)byte)] =
         tallies[0][byte] + tallies[1][byte] + tallies[2][byte] + tallies[3][byte];
   }
-  *census = counted;
+  weft_class_search search;
+  weft_search_classes(census.of_code, &search);
+  weft_plan_classes(&census, &search, descriptor);
 }
 
 // Appends bits, and may write 8 bytes past them. Fewer than 8 are `pending`.
@@ -100,7 +104,7 @@ static void put_codes(encoder *e, const uint8_t *deltas, size_t count) {
       put(&classes, join_fields(((vu64)k)[w], class_bits * EACH_BYTE, class_masks),
           (unsigned)fields * class_bits);
       put(&offsets, join_fields(((vu64)offset)[w], ((vu64)width)[w], ((vu64)mask)[w]),
-          sum_bytes(((vu64)width)[w]));
+          field_bits(((vu64)width)[w], ((vu64)mask)[w]));
     }
   }
   commit(&e->layers[WEFT_LAYER_CLASSES], classes, class_buffer);

@@ -136,6 +136,11 @@ INLINE size_t expand_64(uint8_t *to, const uint8_t *from, uint64_t present) {
   return (size_t)__builtin_popcountll(present);
 }
 
+INLINE size_t expand_words(uint8_t *to, const uint8_t *from, uint8_t present) {
+  v_store(to, (vu8)_mm512_maskz_expand_epi64(present, (__m512i)v_load(from)));
+  return 8 * (size_t)__builtin_popcount(present);
+}
+
 INLINE size_t compress_64(uint8_t *to, const uint8_t *from, uint64_t *present) {
   const __m512i bytes = (__m512i)v_load(from);
   *present = _mm512_test_epi8_mask(bytes, bytes);

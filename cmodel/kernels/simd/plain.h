@@ -46,7 +46,7 @@ INLINE vu8 v_take_fields(const uint8_t *from, size_t *bit, vu8 widths, vu8 masks
   UNROLLED for (size_t i = 0; i < VECTOR_BYTES / 8; i++) {
     const uint64_t bits = load_u64(from + *bit / 8) >> *bit % 8;
     fields[i] = spread_fields(bits, ((vu64)widths)[i], ((vu64)masks)[i]);
-    *bit += sum_bytes(((vu64)widths)[i]);
+    *bit += field_bits(((vu64)widths)[i], ((vu64)masks)[i]);
   }
   return (vu8)fields;
 }
@@ -63,7 +63,19 @@ INLINE size_t expand_64(uint8_t *to, const uint8_t *from, uint64_t present) {
   return used;
 }
 
-// The inverse, for the bytes that are not 0. Returns how many it kept, and may write 64.
+// The same, with a bit of `present` for every 8 bytes.
+INLINE size_t expand_words(uint8_t *to, const uint8_t *from, uint8_t present) {
+  size_t used = 0;
+  UNROLLED for (size_t i = 0; i < 8; i++) {
+    const uint64_t live = -(uint64_t)(present >> i & 1);
+    store_u64(to + 8 * i, load_u64(from + used) & live);
+    used += 8 & live;
+  }
+  return used;
+}
+
+// The inverse of expand_64(), for the bytes that are not 0. Returns how many it kept, and may
+// write 64.
 INLINE size_t compress_64(uint8_t *to, const uint8_t *from, uint64_t *present) {
   size_t kept = 0;
   *present = 0;

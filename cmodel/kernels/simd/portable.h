@@ -125,6 +125,12 @@ INLINE uint64_t join_fields(uint64_t fields, uint64_t widths, uint64_t masks) {
   return bits;
 }
 
+// The bits in those 8 fields.
+INLINE unsigned field_bits(uint64_t widths, uint64_t masks) {
+  (void)masks;
+  return sum_bytes(widths);
+}
+
 // Moves the first bytes to the places whose bit is set in `present`, with 0 in the others, and
 // back.
 INLINE uint64_t expand_bytes(uint64_t bytes, uint8_t present) {
