@@ -1,5 +1,5 @@
 # Builds Verilated designs. Unlike Verilator's own verilate(), it runs at build time, compiles the
-# runtime once for all designs, and compiles each design as two files, which is several times faster.
+# runtime once for all designs, and compiles each design as two files, to save compile time.
 find_package(verilator 5.006 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -50,7 +50,7 @@ function(weft_verilate target)
   add_library(${target} STATIC ${folder}/fast.cpp ${folder}/slow.cpp)
   target_include_directories(${target} SYSTEM PUBLIC ${folder})
   target_link_libraries(${target} PUBLIC weft_verilator)
-  # Generated code is not ours to sanitise or debug, and either makes its build several times longer.
+  # Generated code is not ours to sanitise or debug, and either slows its build.
   set(flags -w -g0 -fno-sanitize=all -fno-semantic-interposition)
   set_property(SOURCE ${folder}/slow.cpp PROPERTY COMPILE_OPTIONS ${flags} -O0)
   set_property(SOURCE ${folder}/fast.cpp PROPERTY COMPILE_OPTIONS

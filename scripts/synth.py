@@ -54,7 +54,7 @@ def run(command: list[str], folder: Path, log: str) -> str:
 
 
 def elaborate(yosys: str, top: str, parameters: dict[str, str], folder: Path) -> Modules:
-    sources = [f"-F rtl/{path.name}" for path in sorted((ROOT / "rtl").glob("*.f"), reverse=True)]
+    sources = [f"-F rtl/{path.name}" for path in sorted((ROOT / "rtl").glob("*.f"))]
     overrides = [f"-G {name}={value}" for name, value in parameters.items()]
     # A link keeps the checkout's path, which may hold spaces, out of the tools' scripts.
     (folder / "rtl").unlink(missing_ok=True)
@@ -174,7 +174,7 @@ def critical_path(modules: Modules, top: str, rams: list[str], folder: Path) -> 
         read_verilog rams.v
         read_verilog netlist.v
         link_design {top}
-        create_clock -name clock -period 0.001 clk_i
+        create_clock -name clock -period 0 clk_i
         set_input_delay -clock clock 0 [delete_from_list [all_inputs] [get_ports clk_i]]
         set_output_delay -clock clock 0 [all_outputs]
         report_checks -path_delay max -fields {{net fanout}}

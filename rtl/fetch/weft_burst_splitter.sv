@@ -1,4 +1,4 @@
-// Cuts a run of bus words into bursts. None crosses a multiple of BurstWords, so none crosses 4 KiB.
+// Cuts a run of bus words into bursts. None crosses a multiple of BurstWords, and so of 4 KiB.
 module weft_burst_splitter #(
   parameter  int unsigned BusBytes   = 32,
   parameter  int unsigned BurstWords = 8,   // a power of two

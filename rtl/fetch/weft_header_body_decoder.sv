@@ -1,7 +1,7 @@
 // Decodes header-body and raw streams, a beat a cycle, from two bit readers. A raw stream passes as
 // one whose bodies all have eight planes and whose header region is empty.
 //
-//   take headers -> [headers] -> [queue] -> sum -> [sizes] -> take bodies -> [bodies] -> [out]
+//   [plan] -take-> [headers] -> [queue] -sum-> [sizes] -take-> [bodies] -unpack-> [out]
 module weft_header_body_decoder
   import weft_pkg::*;
   import weft_fetch_pkg::*;
@@ -59,22 +59,25 @@ module weft_header_body_decoder
   endfunction
 
   // Each stage moves on when the next is empty or moves on too.
-  logic headers_valid_q, sizes_valid_q, bodies_valid_q;
-  logic queue_room, queue_valid, to_headers, to_sizes, to_bodies, to_out;
+  logic plan_valid_q, headers_valid_q, sizes_valid_q, bodies_valid_q;
+  logic queue_room, queue_valid, to_plan, to_headers, to_sizes, to_bodies, to_out;
   assign to_out         = bodies_valid_q && (!out_valid_o || out_ready_i);
   assign body_valid_o   = sizes_valid_q && (!bodies_valid_q || to_out);
   assign to_bodies      = body_valid_o && body_ready_i;
   assign to_sizes       = queue_valid && (!sizes_valid_q || to_bodies);
-  assign header_valid_o = job_valid_i && (!headers_valid_q || queue_room);
+  assign header_valid_o = plan_valid_q && (!headers_valid_q || queue_room);
   assign to_headers     = header_valid_o && header_ready_i;
+  assign to_plan        = job_valid_i && (!plan_valid_q || to_headers);
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
+      plan_valid_q    <= 1'b0;
       headers_valid_q <= 1'b0;
       sizes_valid_q   <= 1'b0;
       bodies_valid_q  <= 1'b0;
       out_valid_o     <= 1'b0;
     end else begin
+      plan_valid_q    <= to_plan || (plan_valid_q && !to_headers);
       headers_valid_q <= to_headers || (headers_valid_q && !queue_room);
       sizes_valid_q   <= to_sizes || (sizes_valid_q && !to_bodies);
       bodies_valid_q  <= to_bodies || (bodies_valid_q && !to_out);
@@ -82,26 +85,37 @@ module weft_header_body_decoder
     end
   end
 
-  // Count the job's beats and take each one's headers.
+  // Cut the job into beats.
   logic [BeatBits-1:0] beat_q;
   logic [CountBits-1:0] subsets;
-  logic refused;
-  assign refused       = job_i.verdict != StreamOk;
-  assign header_last_o = refused || beat_q == BeatBits'(32'(job_i.last_subset) / Subsets);
-  assign subsets       = refused       ? '0 :
-                         header_last_o ? CountBits'(32'(job_i.last_subset) % Subsets + 1) :
-                                         CountBits'(Subsets);
-  assign header_bits_o = job_i.raw ? '0 : HeaderTakeBits'(subsets * HeaderBits);
-  assign job_ready_o   = to_headers && header_last_o;
+  logic refused, last;
+  assign refused     = job_i.verdict != StreamOk;
+  assign last        = refused || beat_q == BeatBits'(32'(job_i.last_subset) / Subsets);
+  assign subsets     = refused ? '0 :
+                       CountBits'(last ? 32'(job_i.last_subset) % Subsets + 1 : Subsets);
+  assign job_ready_o = to_plan && last;
+
+  beat_t plan_q;
+  logic [2:0] plan_omitted_q;
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni || job_ready_o) beat_q <= '0;
+    else if (to_plan) beat_q <= beat_q + 1'b1;
+    if (to_plan) begin
+      plan_q         <= '{subsets, job_i.raw, last, job_i.verdict};
+      plan_omitted_q <= job_i.omitted;
+      header_bits_o  <= job_i.raw ? '0 : HeaderTakeBits'(subsets * HeaderBits);
+    end
+  end
+
+  // Take each beat's headers.
+  assign header_last_o = plan_q.last;
 
   beat_t headers_beat_q;
   logic [2:0] omitted_q;
   always_ff @(posedge clk_i) begin
-    if (!rst_ni || job_ready_o) beat_q <= '0;
-    else if (to_headers) beat_q <= beat_q + 1'b1;
     if (to_headers) begin
-      headers_beat_q <= '{subsets, job_i.raw, header_last_o, job_i.verdict};
-      omitted_q      <= job_i.omitted;
+      headers_beat_q <= plan_q;
+      omitted_q      <= plan_omitted_q;
     end
   end
 
@@ -135,7 +149,7 @@ module weft_header_body_decoder
   logic bad_header_q;  // earlier in this stream
   always_ff @(posedge clk_i) begin
     if (to_sizes) begin
-      automatic logic [PlaneBits-1:0] planes = '0;
+      automatic logic [PlaneBits-1:0] ends[Subsets];
       automatic logic bad_header = bad_header_q;
       for (int unsigned s = 0; s < Subsets; s++) begin
         automatic logic [3:0] size = beat.raw ? 4'd8 : size_of(4'(headers[s]));
@@ -144,11 +158,18 @@ module weft_header_body_decoder
           bad_header = 1'b1;
           size       = '0;
         end
-        sizes_q[s]   <= size;
-        offsets_q[s] <= 8'(planes);
-        planes += PlaneBits'(size);
+        sizes_q[s] <= size;
+        ends[s] = PlaneBits'(size);
       end
-      planes_q            <= planes;
+      // A prefix sum of logarithmic depth.
+      for (int unsigned span = 1; span < Subsets; span *= 2) begin
+        for (int unsigned s = 0; s < Subsets; s++) begin
+          if (s / span % 2 == 1) ends[s] += ends[s/span*span-1];
+        end
+      end
+      offsets_q[0] <= '0;
+      for (int unsigned s = 1; s < Subsets; s++) offsets_q[s] <= 8'(ends[s-1]);
+      planes_q            <= ends[Subsets-1];
       bad_header_q        <= bad_header && !beat.last;
       sizes_beat_q        <= beat;
       sizes_beat_q.status <= worse(worse(beat.status, stream_status_e'(header_status)),

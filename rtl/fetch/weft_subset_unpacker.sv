@@ -62,7 +62,8 @@ module weft_subset_unpacker #(
 
   always_ff @(posedge clk_i) begin
     if (enable_i) begin
-      automatic logic [Bits-1:0] body = planes_at(offset_i) & ~({Bits{1'b1}} << size_i * SubsetSize);
+      automatic logic [Bits-1:0] body =
+          planes_at(offset_i) & ~({Bits{1'b1}} << size_i * SubsetSize);
       deltas_o <= raw_i ? body : planes_to_bytes(codes_to_deltas(body));
       empty_o  <= body == '0;
     end

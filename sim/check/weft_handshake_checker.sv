@@ -1,4 +1,4 @@
-// The rules of every AXI4 and AXI4-Stream channel: nothing is offered during reset, and an offer
+// The rules of every AXI4 and AXI4-Stream channel: nothing is offered as reset ends, and an offer
 // stands unchanged until it is taken.
 module weft_handshake_checker #(
   parameter int unsigned Width = 1
