@@ -13,6 +13,7 @@ import argparse
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ ROWS = 2
 Array = npt.NDArray[Any]
 
 
-def reference_run(content: bytes, seed: int) -> tuple[Array, dict[int, Array]]:
+def reference_run(content: bytes, seed: int) -> tuple[list[Array], dict[int, Array]]:
     """Random inputs, and the values of each operator's outputs for them, a row for each input."""
     interpreter = tf.lite.Interpreter(
         model_content=content,
@@ -36,13 +37,16 @@ def reference_run(content: bytes, seed: int) -> tuple[Array, dict[int, Array]]:
         experimental_preserve_all_tensors=True,
     )
     interpreter.allocate_tensors()
-    (entry,) = interpreter.get_input_details()
+    entries = interpreter.get_input_details()
     random = np.random.default_rng(seed)
-    inputs = tflite_operators.random_array(random, (ROWS, *entry["shape"]), entry["dtype"])
+    inputs = [
+        tflite_operators.random_array(random, (ROWS, *e["shape"]), e["dtype"]) for e in entries
+    ]
     graph = flatbuffer_utils.convert_bytearray_to_object(content).subgraphs[0]
     values: dict[int, list[Array]] = {int(t): [] for op in graph.operators for t in op.outputs}
-    for row in inputs:
-        interpreter.set_tensor(entry["index"], row)
+    for row in range(ROWS):
+        for entry, array in zip(entries, inputs, strict=True):
+            interpreter.set_tensor(entry["index"], array[row])
         interpreter.invoke()
         for tensor, rows in values.items():
             rows.append(interpreter.get_tensor(tensor).ravel())
@@ -58,12 +62,14 @@ def with_joined_output(content: bytes, tensors: list[int], dtype: Any) -> bytes:
     return editor.finish(editor.operator("CONCATENATION", parts, [editor.tensor(dtype)], options))
 
 
-def weft_run(command: list[str], content: bytes, inputs: Array) -> Array:
+def weft_run(command: list[str], content: bytes, inputs: list[Array]) -> Array:
     with tempfile.TemporaryDirectory() as name:
-        model, x, y = (Path(name) / file for file in ("model.tflite", "x.npy", "y.npy"))
+        model, y = Path(name) / "model.tflite", Path(name) / "y.npy"
         model.write_bytes(content)
-        np.save(x, inputs[:, 0] if inputs.ndim > 1 and inputs.shape[1] == 1 else inputs)
-        arguments = [*command, str(model), "--input", str(x), "--output", str(y)]
+        arguments = [*command, str(model), "--output", str(y)]
+        for index, array in enumerate(inputs):
+            arguments += ["--input", f"{name}/x{index}.npy"]
+            np.save(arguments[-1], array)
         subprocess.run(arguments, check=True, capture_output=True, text=True)
         outputs: Array = np.load(y)
         return outputs.reshape(ROWS, -1)
@@ -113,6 +119,7 @@ def main() -> int:
     parser.add_argument("--weft", type=Path, default=Path(__file__).parents[1] / "build/weft")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="save the models that differ")
     arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", module="tensorflow")
     if not (arguments.models or arguments.operators > 0 or arguments.networks):
         parser.error("name a model, --operators or --networks")
     command = [str(arguments.weft), "run", "--engine", arguments.engine]

@@ -23,7 +23,7 @@ def detector() -> Any:
     fine = layers.PReLU("random_normal", shared_axes=[1, 2])(fine[:, 1:, :, ::-1])
     coarse = layers.DepthwiseConv2D((3, 1), 2, "same", depth_multiplier=2)(fine)
     coarse = layers.Conv2D(12, 3, dilation_rate=2, padding="same", activation="tanh")(coarse)
-    nearest = layers.UpSampling2D()(coarse)
+    nearest = layers.Resizing(16, 16, "nearest")(coarse)
     smooth = layers.UpSampling2D(interpolation="bilinear")(coarse)
     merged = layers.Concatenate()([layers.Subtract()([fine, nearest]), smooth])
     left, right = keras.ops.split(layers.Conv2D(8, 1, 3, "same")(merged), 2, axis=-1)

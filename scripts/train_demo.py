@@ -106,7 +106,18 @@ def with_short_names(content: bytes) -> bytes:
 
     model = flatbuffer_utils.convert_bytearray_to_object(content)
     graph = model.subgraphs[0]
-    names = ["conv1", "pool1", "conv2", "pool2", "conv3", "pool3", "flatten", "fc1", "fc2", "softmax"]
+    names = [
+        "conv1",
+        "pool1",
+        "conv2",
+        "pool2",
+        "conv3",
+        "pool3",
+        "flatten",
+        "fc1",
+        "fc2",
+        "softmax",
+    ]
     graph.tensors[graph.inputs[0]].name = "image"
     for name, operator in zip(names, graph.operators, strict=True):
         graph.tensors[operator.outputs[0]].name = name

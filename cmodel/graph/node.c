@@ -1,6 +1,5 @@
 #include "graph/node.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "datapath/elements.h"
@@ -9,14 +8,15 @@
 weft_status weft_check_size(const weft_tensor *tensor, weft_error *error) {
   for (int32_t axis = 0; axis < tensor->shape.rank; axis++) {
     if (tensor->shape.dims[axis] <= 0) {
-      return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "tensor '%s' has no elements: its shape is %s",
-                       tensor->name, weft_shape_format(&tensor->shape).text);
+      return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
+                       "tensor '%.200s' has no elements: its shape is %s", tensor->name,
+                       weft_shape_format(&tensor->shape).text);
     }
   }
   if (weft_tensor_bytes(tensor) > WEFT_MAX_TENSOR_BYTES) {
     return WEFT_FAIL(error, WEFT_ERR_LIMIT,
-                     "tensor '%s' of shape %s is past the limit of %" PRIu64 " bytes", tensor->name,
-                     weft_shape_format(&tensor->shape).text, WEFT_MAX_TENSOR_BYTES);
+                     "tensor '%.200s' of shape %s is past the limit of %d MiB", tensor->name,
+                     weft_shape_format(&tensor->shape).text, (int)(WEFT_MAX_TENSOR_BYTES >> 20));
   }
   return WEFT_OK;
 }
@@ -45,7 +45,7 @@ weft_status weft_insert_axis(weft_shape *shape, int32_t *axis, weft_error *error
 weft_status weft_check_8bit(const weft_tensor *tensor, weft_error *error) {
   if (!weft_is_8bit(tensor->type)) {
     return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
-                     "tensor '%s' is %s; this operator runs on int8 and uint8", tensor->name,
+                     "tensor '%.200s' is %s; this operator runs on int8 and uint8", tensor->name,
                      weft_dtype_name(tensor->type));
   }
   return WEFT_OK;
@@ -55,11 +55,11 @@ weft_status weft_check_quantised(const weft_tensor *tensor, weft_error *error) {
   WEFT_TRY(weft_check_8bit(tensor, error));
   // Within these bounds every product and quotient of scales that a layer needs is a finite float.
   if (!(tensor->scale >= 0x1p-64F && tensor->scale <= 0x1p30F)) {
-    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "tensor '%s' has no usable scale (%g)", tensor->name,
-                     tensor->scale);
+    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "tensor '%.200s' has no usable scale (%g)",
+                     tensor->name, tensor->scale);
   }
   if (weft_saturate(tensor->type, tensor->zero_point) != tensor->zero_point) {
-    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "tensor '%s' has zero point %d, outside %s",
+    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "tensor '%.200s' has zero point %d, outside %s",
                      tensor->name, tensor->zero_point, weft_dtype_name(tensor->type));
   }
   return WEFT_OK;
@@ -67,7 +67,7 @@ weft_status weft_check_quantised(const weft_tensor *tensor, weft_error *error) {
 
 weft_status weft_check_image(const weft_tensor *tensor, weft_error *error) {
   if (tensor->shape.rank != 4) {
-    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "tensor '%s' of shape %s is not an NHWC image",
+    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "tensor '%.200s' of shape %s is not an NHWC image",
                      tensor->name, weft_shape_format(&tensor->shape).text);
   }
   return WEFT_OK;
@@ -86,7 +86,7 @@ weft_status weft_node_uniform(const weft_node *node, size_t count, weft_error *e
   for (size_t i = 0; i < count; i++) {
     const weft_tensor *input = weft_node_input(node, i);
     if (input->type != node->output.type) {
-      return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "input '%s' is %s but the output is %s",
+      return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "input '%.200s' is %s but the output is %s",
                        input->name, weft_dtype_name(input->type),
                        weft_dtype_name(node->output.type));
     }

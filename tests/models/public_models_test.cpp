@@ -42,5 +42,18 @@ TEST(PublicModels, WeightsAloneAreAllFound) {
   }
 }
 
+TEST(DemoModel, IsThreeQuartersEmptyGroupsOf16) {
+  const Graph graph = ParseModel(ReadFile(WEFT_SOURCE_DIR "/testvectors/demo/fashion.tflite"));
+  ASSERT_EQ(graph.weights_count, 5);
+  for (size_t layer = 1; layer < 4; layer++) {
+    const weft_weights &weights = graph.weights[layer];
+    size_t zeros = 0;
+    for (size_t i = 0; i < weft_weights_count(&weights); i += 16) {
+      zeros += std::count(weights.values + i, weights.values + i + 16, 0) == 16 ? 16 : 0;
+    }
+    EXPECT_GE(zeros, weft_weights_count(&weights) * 3 / 4) << weights.name;
+  }
+}
+
 }  // namespace
 }  // namespace weft_test

@@ -52,22 +52,22 @@ weft_status FindData(const tflite_file *file, uint32_t index, weft_tensor *tenso
   const auto *buffers = fb::GetModel(file->bytes)->buffers();
   if (index >= Count(buffers)) {
     return index == 0 ? WEFT_OK
-                      : WEFT_FAIL(error, WEFT_ERR_FORMAT, "tensor '%s' names missing buffer %u",
+                      : WEFT_FAIL(error, WEFT_ERR_FORMAT, "tensor '%.200s' names missing buffer %u",
                                   tensor->name, index);
   }
   const fb::Buffer *buffer = buffers->Get(index);
   const bool outside = buffer->offset() > 1;
   if (outside &&
       (buffer->offset() > file->size || buffer->size() > file->size - buffer->offset())) {
-    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "the file is truncated: tensor '%s' lies past its end",
-                     tensor->name);
+    return WEFT_FAIL(error, WEFT_ERR_FORMAT,
+                     "the file is truncated: tensor '%.200s' lies past its end", tensor->name);
   }
   const size_t size = outside ? buffer->size() : Count(buffer->data());
   if (size == 0) {
     return WEFT_OK;
   }
   if (size < weft_tensor_bytes(tensor)) {
-    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "tensor '%s' has %zu bytes, too few for %s %s",
+    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "tensor '%.200s' has %zu bytes, too few for %s %s",
                      tensor->name, size, weft_shape_format(&tensor->shape).text,
                      weft_dtype_name(tensor->type));
   }
@@ -80,7 +80,7 @@ weft_status ReadQuantisation(const fb::Quantisation &source, tflite_tensor *out,
                              weft_error *error) {
   if (source.details_type() != 0) {
     return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
-                     "tensor '%s' has blockwise or custom quantisation", out->tensor.name);
+                     "tensor '%.200s' has blockwise or custom quantisation", out->tensor.name);
   }
   out->axis = source.axis();
   out->scale_count = Count(source.scales());
@@ -257,15 +257,15 @@ weft_status tflite_get_tensor(const tflite_subgraph *subgraph, int32_t index, tf
   plain->name = const_cast<char *>(flatbuffers::GetCstring(source->name()));
   const std::optional<weft_dtype> type = Dtype(source->type());
   if (!type.has_value()) {
-    return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "tensor '%s' has unsupported type %d %s",
+    return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "tensor '%.200s' has unsupported type %d %s",
                      plain->name, static_cast<int>(source->type()),
                      fb::EnumNameTensorType(source->type()));
   }
   plain->type = *type;
   const tflite_list dims = List(source->shape());
   if (dims.count > WEFT_MAX_RANK) {
-    return WEFT_FAIL(error, WEFT_ERR_LIMIT, "tensor '%s' is past the limit of %d axes", plain->name,
-                     WEFT_MAX_RANK);
+    return WEFT_FAIL(error, WEFT_ERR_LIMIT, "tensor '%.200s' is past the limit of %d axes",
+                     plain->name, WEFT_MAX_RANK);
   }
   plain->shape.rank = static_cast<int32_t>(dims.count);
   std::copy_n(dims.values, dims.count, plain->shape.dims);

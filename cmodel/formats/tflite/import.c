@@ -17,10 +17,6 @@ weft_status tflite_hold(tflite_import *import, uint64_t bytes) {
   return WEFT_OK;
 }
 
-static weft_status hold_tensor(tflite_import *import, const weft_tensor *tensor) {
-  return tflite_hold(import, weft_tensor_bytes(tensor) + strlen(tensor->name));
-}
-
 weft_status tflite_input(const tflite_import *import, size_t slot, tflite_tensor *tensor) {
   if (!tflite_has_input(import, slot)) {
     return WEFT_FAIL(import->error, WEFT_ERR_FORMAT, "input %zu is missing", slot);
@@ -36,19 +32,20 @@ static weft_status bind(tflite_import *import, int32_t source, weft_tensor *tens
   *tensor = found.tensor;
   if (found.scale_count > 1) {
     return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED,
-                     "tensor '%s' has %zu scales, and only weights may have several", tensor->name,
-                     found.scale_count);
+                     "tensor '%.200s' has %zu scales, and only weights may have several",
+                     tensor->name, found.scale_count);
   }
   if (import->bindings[source].tensor != 0) {
-    return WEFT_FAIL(import->error, WEFT_ERR_FORMAT, "tensor '%s' is written twice", tensor->name);
+    return WEFT_FAIL(import->error, WEFT_ERR_FORMAT, "tensor '%.200s' is written twice",
+                     tensor->name);
   }
   import->bindings[source].tensor = import->graph->tensor_count + 1;
-  return WEFT_OK;
+  return tflite_hold(import, strlen(tensor->name));
 }
 
 static weft_status add_tensor(tflite_import *import, const weft_tensor *tensor) {
   WEFT_TRY(weft_check_size(tensor, import->error));
-  WEFT_TRY(hold_tensor(import, tensor));
+  WEFT_TRY(tflite_hold(import, weft_tensor_bytes(tensor)));
   return weft_graph_add_tensor(import->graph, tensor, import->error);
 }
 
@@ -57,8 +54,8 @@ static weft_status resolve(tflite_import *import, int32_t source, size_t *index)
   WEFT_TRY(tflite_get_tensor(&import->subgraph, source, &found, import->error));
   if (import->bindings[source].tensor == 0) {
     if (found.tensor.constant == NULL) {
-      return WEFT_FAIL(import->error, WEFT_ERR_FORMAT, "tensor '%s' is read before it is written",
-                       found.tensor.name);
+      return WEFT_FAIL(import->error, WEFT_ERR_FORMAT,
+                       "tensor '%.200s' is read before it is written", found.tensor.name);
     }
     WEFT_TRY(bind(import, source, &found.tensor));
     WEFT_TRY(add_tensor(import, &found.tensor));
@@ -75,7 +72,7 @@ weft_status tflite_constant(const tflite_import *import, size_t slot, weft_tenso
   const bool in_graph = bound != 0 && bound <= import->graph->tensor_count;
   *tensor = in_graph ? import->graph->tensors[bound - 1] : found.tensor;
   if (tensor->constant == NULL && weft_shape_elements(&tensor->shape) > 0) {
-    return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED, "input '%s' must be a constant",
+    return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED, "input '%.200s' must be a constant",
                      tensor->name);
   }
   return WEFT_OK;
@@ -89,9 +86,9 @@ weft_status tflite_integers(const tflite_import *import, size_t slot, size_t lea
   if ((constant.type != WEFT_INT32 && constant.type != WEFT_INT64) || elements < least ||
       elements > most) {
     return WEFT_FAIL(import->error, WEFT_ERR_FORMAT,
-                     "input '%s' is %s %s, where %zu to %zu int32 or int64 belong", constant.name,
-                     weft_shape_format(&constant.shape).text, weft_dtype_name(constant.type), least,
-                     most);
+                     "input '%.200s' is %s %s, where %zu to %zu int32 or int64 belong",
+                     constant.name, weft_shape_format(&constant.shape).text,
+                     weft_dtype_name(constant.type), least, most);
   }
   const size_t size = weft_dtype_size(constant.type);
   for (size_t i = 0; i < elements; i++) {
@@ -144,7 +141,7 @@ static weft_status apply_rule(tflite_import *import, const tflite_rule *rule, si
   WEFT_TRY(tflite_output(import, 0));
   WEFT_TRY(rule->read(import));
   for (size_t i = first_output; i < import->graph->tensor_count; i++) {
-    WEFT_TRY(hold_tensor(import, &import->graph->tensors[i]));
+    WEFT_TRY(tflite_hold(import, weft_tensor_bytes(&import->graph->tensors[i])));
   }
   return WEFT_OK;
 }

@@ -80,6 +80,7 @@ weft_status tflite_read_depth_to_space(tflite_import *import);
 // slices.c
 
 weft_status tflite_read_slice(tflite_import *import);
+weft_status tflite_read_tile(tflite_import *import);
 weft_status tflite_read_strided_slice(tflite_import *import);
 weft_status tflite_read_split(tflite_import *import);
 weft_status tflite_read_split_v(tflite_import *import);

@@ -122,6 +122,7 @@ static const tflite_rule RULES[] = {
     {"DEPTH_TO_SPACE", tflite_read_depth_to_space, WEFT_OP_TRANSPOSE, 0, 1},
     {"SLICE", tflite_read_slice, WEFT_OP_SLICE, 0, 1},
     {"STRIDED_SLICE", tflite_read_strided_slice, WEFT_OP_SLICE, 0, 1},
+    {"TILE", tflite_read_tile, WEFT_OP_SLICE, 0, 1},
     {"SPLIT", tflite_read_split, WEFT_OP_SLICE, 1, 1},
     {"SPLIT_V", tflite_read_split_v, WEFT_OP_SLICE, 0, 1},
     {"UNPACK", tflite_read_unpack, WEFT_OP_SLICE, 0, 1},

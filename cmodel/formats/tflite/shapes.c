@@ -6,11 +6,11 @@
 
 // A second input that is a vector of integers wins over the option.
 static weft_status find_new_shape(const tflite_import *import, weft_shape *shape) {
-  tflite_tensor second = {0};
+  weft_tensor second = {0};
   if (tflite_has_input(import, 1)) {
-    WEFT_TRY(tflite_input(import, 1, &second));
+    WEFT_TRY(tflite_constant(import, 1, &second));
   }
-  if (second.tensor.shape.rank == 1) {
+  if (second.shape.rank == 1) {
     size_t rank;
     WEFT_TRY(tflite_integers(import, 1, 0, WEFT_MAX_RANK, shape->dims, &rank));
     shape->rank = (int32_t)rank;
@@ -71,7 +71,7 @@ static weft_status find_pad_value(const tflite_import *import, int32_t *value) {
   if (given.type != output->type || !weft_is_8bit(given.type) ||
       weft_shape_elements(&given.shape) != 1) {
     return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED,
-                     "the padding value '%s' is not one 8-bit element of the output's type",
+                     "the padding value '%.200s' is not one 8-bit element of the output's type",
                      given.name);
   }
   *value = weft_load(given.type, given.constant, 0);

@@ -23,6 +23,23 @@ weft_status tflite_read_slice(tflite_import *import) {
   return weft_add_slice(&import->node, ranges, NULL, import->error);
 }
 
+// Keras upsamples by repeating new axes of size 1, which is a slice with a step of 0.
+weft_status tflite_read_tile(tflite_import *import) {
+  const weft_shape *shape = &tflite_source(import)->shape;
+  int32_t repeats[WEFT_MAX_RANK];
+  WEFT_TRY(tflite_integers(import, 1, shape->rank, shape->rank, repeats, NULL));
+  weft_range ranges[WEFT_MAX_RANK];
+  take_all(shape, ranges);
+  for (int32_t axis = 0; axis < shape->rank; axis++) {
+    if (shape->dims[axis] == 1) {
+      ranges[axis] = (weft_range){0, 0, repeats[axis]};
+    } else if (repeats[axis] != 1) {
+      return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED, "only an axis of size 1 can repeat");
+    }
+  }
+  return weft_add_slice(&import->node, ranges, NULL, import->error);
+}
+
 // A Python subscript: entry i is begins[i]:ends[i]:steps[i], unless a mask has bit i.
 typedef struct {
   size_t count;

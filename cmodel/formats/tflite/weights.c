@@ -32,9 +32,10 @@ static weft_status copy_quantisation(const tflite_tensor *source, weft_weights *
   const bool per_filter = scales == filters && (source->axis == filter_axis || source->axis == 0);
   if ((scales != 1 && !per_filter) ||
       (source->zero_point_count > 1 && source->zero_point_count != filters)) {
-    return WEFT_FAIL(error, WEFT_ERR_FORMAT,
-                     "weights '%s' have %zu filters, but %zu scales and %zu zero points on axis %d",
-                     weights->name, filters, scales, source->zero_point_count, source->axis);
+    return WEFT_FAIL(
+        error, WEFT_ERR_FORMAT,
+        "weights '%.200s' have %zu filters, but %zu scales and %zu zero points on axis %d",
+        weights->name, filters, scales, source->zero_point_count, source->axis);
   }
   // Of TFLite's int8 kernels, only the per-tensor fully connected one reads a zero point.
   const bool symmetric = weights->type == WEFT_INT8 && (weights->shape.rank != 2 || scales > 1);
@@ -43,7 +44,7 @@ static weft_status copy_quantisation(const tflite_tensor *source, weft_weights *
     const int32_t zero_point =
         source->zero_point_count > 1 ? tflite_zero_point(source, f) : source->tensor.zero_point;
     if (!isfinite(scale) || scale < 0 || weft_saturate(weights->type, zero_point) != zero_point) {
-      return WEFT_FAIL(error, WEFT_ERR_FORMAT, "weights '%s' have scale %g and zero point %d",
+      return WEFT_FAIL(error, WEFT_ERR_FORMAT, "weights '%.200s' have scale %g and zero point %d",
                        weights->name, scale, zero_point);
     }
     weights->scales[f] = scale;
@@ -55,7 +56,7 @@ static weft_status copy_quantisation(const tflite_tensor *source, weft_weights *
 static weft_status add_weights(tflite_import *import, const tflite_tensor *source, bool depthwise) {
   const weft_tensor *tensor = &source->tensor;
   if (tensor->constant == NULL || import->op.options.shuffled) {
-    return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED, "weights '%s' are %s", tensor->name,
+    return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED, "weights '%.200s' are %s", tensor->name,
                      source->sparse             ? "in TFLite's sparse form: convert without it"
                      : tensor->constant == NULL ? "not a constant"
                                                 : "shuffled");
