@@ -180,7 +180,8 @@ def models(host: Host, options: argparse.Namespace) -> None:
         weft, reference, xnnpack = (1e6 * time for time in seconds)
         ratios.append(xnnpack / weft)
         print(
-            f"{model.stem:28}{weft:9.1f}{reference:11.0f}{xnnpack:11.1f}{reference / weft:13.0f}{ratios[-1]:11.2f}"
+            f"{model.stem:28}{weft:9.1f}{reference:11.0f}{xnnpack:11.1f}"
+            f"{reference / weft:13.0f}{ratios[-1]:11.2f}"
         )
     if ratios:
         print(f"{'geometric mean':72}{statistics.geometric_mean(ratios):11.2f}")

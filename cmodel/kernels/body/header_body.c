@@ -93,7 +93,7 @@ INLINE void write_stream(size_t m, const weft_descriptor *descriptor, const int8
     for (size_t s = 0; s < count; s += VECTOR_BYTES) {
       const vi8 sizes = (vi8)v_load(keys + s);
       put_headers(headers + s / 8 * bits, (vu8)(sizes + (sizes > omitted)), bits);
-      v_store(keys + s, v_size_keys((vu8)(sizes - (sizes == omitted)), m));
+      v_store(keys + s, v_size_keys((vu8)(sizes - (sizes == omitted))));
     }
     memcpy(header_out + first / 8 * bits, headers, (count * bits + 7) / 8);
     for (size_t i = 0; i < count * m; i += VECTOR_BYTES) {
@@ -118,8 +118,8 @@ void TIER(write_header_body)(const weft_descriptor *descriptor, const int8_t *de
 
 // Reads the keys of `count` subsets from `first`, then zeros up to a whole vector. Raises
 // `largest`.
-INLINE void take_keys(size_t m, const weft_descriptor *descriptor, const uint8_t *region,
-                      size_t first, size_t count, uint8_t *keys, vu8 *largest) {
+INLINE void take_keys(const weft_descriptor *descriptor, const uint8_t *region, size_t first,
+                      size_t count, uint8_t *keys, vu8 *largest) {
   const unsigned bits = weft_header_bits(descriptor), first_bit = descriptor->regions[0].first_bit;
   const int8_t kept = (int8_t)(omitted_size(descriptor) - 1);
   const uint8_t *headers = region + first / 8 * bits;
@@ -135,7 +135,7 @@ INLINE void take_keys(size_t m, const weft_descriptor *descriptor, const uint8_t
     const vi8 fields = (vi8)v_fields(headers + s / 8 * bits, first_bit, bits);
     const vu8 sizes = (vu8)(fields - (fields > kept));
     *largest = v_max(*largest, sizes);
-    v_store(keys + s, v_size_keys(v_min(sizes, v_bytes(8)), m));
+    v_store(keys + s, v_size_keys(v_min(sizes, v_bytes(8))));
   }
 }
 
@@ -162,7 +162,7 @@ INLINE weft_stream_status read_stream(size_t m, const weft_descriptor *descripto
   vu8 largest = {0};
   for (size_t first = 0; first < subsets; first += CHUNK) {
     const size_t count = min_size(CHUNK, subsets - first), used = plane * m / 8;
-    take_keys(m, descriptor, regions[0], first, count, keys, &largest);
+    take_keys(descriptor, regions[0], first, count, keys, &largest);
     if (skipped_bytes + used > body_bytes) {
       continue;  // truncated, unless a later header is illegal
     }

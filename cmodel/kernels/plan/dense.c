@@ -29,6 +29,10 @@ static filter_runs find_runs(const weft_conv *conv, const weft_staging *staging)
   };
 }
 
+static size_t step_size(weft_simd_shape shape, size_t filters) {
+  return weft_divide_up(filters, shape.lanes) * shape.lanes * 4;
+}
+
 // Fills one step from `count` operands of each filter. False if they were all 0.
 static bool fill_step(weft_simd_shape shape, int16_t *operands, size_t taps, size_t filters,
                       size_t count, uint8_t *weights) {
@@ -46,7 +50,7 @@ static bool fill_step(weft_simd_shape shape, int16_t *operands, size_t taps, siz
 static bool pack_steps(weft_planner planner, filter_runs runs, size_t filters, workspace work,
                        weft_block *block) {
   const size_t depth = 4 / planner.shape.element_bytes;
-  const size_t step_bytes = weft_divide_up(filters, planner.shape.lanes) * planner.shape.lanes * 4;
+  const size_t step_bytes = step_size(planner.shape, filters);
   for (size_t run = 0; run * runs.run_length < runs.taps; run++) {
     const size_t offset =
         run / runs.runs_per_row * runs.row_pitch + run % runs.runs_per_row * runs.run_pitch;
@@ -72,13 +76,14 @@ static bool pack_block(weft_planner planner, const weft_conv *conv, const uint8_
   const size_t lanes = quad % channels == 0 ? quad : filters;
   size_t lane_filters[WEFT_MAX_QUAD];
   for (size_t lane = 0; lane < lanes; lane++) {
-    const size_t filter = lane_filters[lane] = first + lane % filters;
-    for (size_t tap = 0; tap < runs.taps; tap++) {
-      work.operands[lane * runs.taps + tap] =
-          weft_operand(conv, filter, weights[filter * runs.taps + tap]);
+    lane_filters[lane] = first + lane % filters;
+  }
+  for (size_t row = 0; row < filters; row++) {
+    for (size_t i = row * runs.taps; i < (row + 1) * runs.taps; i++) {
+      work.operands[i] = weft_operand(conv, first + row, weights[first * runs.taps + i]);
     }
   }
-  weft_plan_outputs(block, conv, lanes, lane_filters, work.operands, runs.taps);
+  weft_plan_outputs(block, conv, lanes, lane_filters, work.operands, filters, runs.taps);
   return pack_steps(planner, runs, filters, work, block);
 }
 
@@ -101,8 +106,10 @@ bool weft_pack_dense(weft_planner planner, const weft_conv *conv, const uint8_t 
   const size_t max_steps = WEFT_MAX_WEIGHT_PARTS * runs.taps / runs.run_length *
                                weft_divide_up(runs.run_length, 4 / planner.shape.element_bytes) +
                            1;
-  const workspace work = {malloc(quad * runs.taps * sizeof *work.operands),
-                          malloc(max_steps * sizeof *work.offsets), malloc(max_steps * quad * 4)};
+  const size_t filters = plan->out_channels < quad ? plan->out_channels : quad;
+  const workspace work = {malloc(filters * runs.taps * sizeof *work.operands),
+                          malloc(max_steps * sizeof *work.offsets),
+                          malloc(max_steps * step_size(planner.shape, filters))};
   weft_block *blocks = weft_arena_alloc(planner.arena, plan->block_count * sizeof *blocks);
   plan->blocks = blocks;
   plan->pixels = locate_pixels(planner.arena, conv, plan);

@@ -33,19 +33,19 @@ bool weft_pack_channelwise(weft_planner planner, const weft_conv *conv, const ui
 
 // What is known of the values that a lane rescales.
 typedef struct {
-  uint64_t magnitude;      // none is further from 0
+  uint64_t magnitude;      // bounds those whose multiplier is 1/2 or more
   bool negatives_clamped;  // every result below 0 gives the output that 0 gives
 } weft_value_range;
 
-// Sets the first `lanes` lanes of a zeroed `rescales`. Results beyond 2^15 either way need only
-// stay so, unless the rounding is double or single.
+// Sets the first `lanes` lanes of a zeroed `rescales`. With ties to even, a result past 511
+// either way may be off by one: it saturates anyway.
 void weft_plan_rescales(weft_rescales *rescales, size_t lanes, const weft_multiplier *multipliers,
                         weft_rounding rounding, weft_value_range range);
 
 // Gives the first `lanes` lanes of a block the bias and multiplier of `filters[lane]`.
-// `operands` holds each lane's `taps` weights, less their zero point.
+// `operands` holds rows of `taps` weights less their zero point; lane i has row i mod `rows`.
 void weft_plan_outputs(weft_block *block, const weft_conv *conv, size_t lanes,
-                       const size_t *filters, const int16_t *operands, size_t taps);
+                       const size_t *filters, const int16_t *operands, size_t rows, size_t taps);
 
 static inline uint8_t weft_flip(weft_dtype type) { return type == WEFT_INT8 ? 0x80 : 0; }
 

@@ -35,17 +35,18 @@ void weft_plan_rescales(weft_rescales *rescales, size_t lanes, const weft_multip
 }
 
 void weft_plan_outputs(weft_block *block, const weft_conv *conv, size_t lanes,
-                       const size_t *filters, const int16_t *operands, size_t taps) {
+                       const size_t *filters, const int16_t *operands, size_t rows, size_t taps) {
   const uint32_t padding = weft_unsigned(conv->activation_type, conv->in_zero_point);
   weft_multiplier multipliers[WEFT_MAX_QUAD];
   weft_value_range range = {.negatives_clamped = conv->out_min >= conv->out_zero_point};
   for (size_t lane = 0; lane < lanes; lane++) {
     const weft_filter *filter = &conv->filters[filters[lane]];
+    const int16_t *row = operands + lane % rows * taps;
     uint32_t sum = 0;
     uint64_t magnitude = 0;
     for (size_t tap = 0; tap < taps; tap++) {
-      sum += (uint32_t)operands[lane * taps + tap];
-      magnitude += (uint64_t)abs(operands[lane * taps + tap]);
+      sum += (uint32_t)row[tap];
+      magnitude += (uint64_t)abs(row[tap]);
     }
     // The kernels multiply inputs that still hold their zero point.
     block->bias[lane] = (uint32_t)filter->bias - padding * sum;

@@ -1,4 +1,5 @@
-// AVX-512 with VNNI, VBMI2 and GFNI. portable.h and plain.h give each function's contract.
+// AVX-512 with VNNI, VBMI2 and GFNI. portable.h, plain.h and planes.h give each function's
+// contract.
 #ifndef WEFT_KERNELS_SIMD_AVX512_H
 #define WEFT_KERNELS_SIMD_AVX512_H
 
@@ -71,8 +72,6 @@ INLINE vi32 v_high_halves(vu64 even, vu64 odd) {
   return (vi32)_mm512_mask_shuffle_epi32((__m512i)odd, 0x5555, (__m512i)even, _MM_PERM_DDBB);
 }
 
-INLINE vu64 v_swap_middle(vu64 x) { return (vu64)_mm512_shuffle_epi32((__m512i)x, _MM_PERM_DBCA); }
-
 INLINE vu8 v_load_part(const void *from, size_t count) {
   return count == VECTOR_BYTES ? v_load(from)
                                : (vu8)_mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, count), from);
@@ -102,7 +101,13 @@ INLINE vu8 v_look_up_16(vu8 table, vu8 indices) {
 }
 
 #include "simd/bmi2.h"
-#include "simd/planes.h"
+// On Zen, expanding or compressing waits for the old value of the destination even when it zeroes
+// the rest. Merging into a fresh zero, which the compiler cannot see to be one, does not.
+INLINE __m512i fresh_zero(void) {
+  __m512i zero;
+  __asm__ volatile("vpxord %x0, %x0, %x0" : "=v"(zero));
+  return zero;
+}
 
 #define BYTE_INDICES UINT64_C(0x0706050403020100)
 
@@ -153,16 +158,38 @@ INLINE __m512i sixteen_bytes(uint64_t low, uint64_t high) {
   return (__m512i)(vu64){low, high, low, high, low, high, low, high};
 }
 
-// A key has one bit for each plane that is present. Nibbles have no expand instruction.
-INLINE vu8 v_size_keys(vu8 sizes, size_t m) {
-  return m == 4 ? sizes
-                : (vu8)_mm512_shuffle_epi8(sixteen_bytes(0x7f3f1f0f07030100, 0xff), (__m512i)sizes);
+// A key has one bit for each plane that is present.
+INLINE vu8 v_size_keys(vu8 sizes) {
+  return (vu8)_mm512_shuffle_epi8(sixteen_bytes(0x7f3f1f0f07030100, 0xff), (__m512i)sizes);
 }
 
-INLINE uint64_t present_planes(const uint8_t *keys, size_t m) {
+// The keys of the subsets whose planes fill a vector, a byte or two to a plane.
+INLINE uint64_t present_planes(const uint8_t *keys, size_t m, size_t *plane) {
   uint64_t present = 0;
-  memcpy(&present, keys, VECTOR_BYTES / m);
+  memcpy(&present, keys, m == 16 ? 4 : 8);
+  *plane += (size_t)__builtin_popcountll(present);
   return present;
+}
+
+// Eight subsets of four, a plane to a byte.
+INLINE __m512i take_nibbles(const uint8_t *body, size_t *plane, const uint8_t *keys) {
+  const vu8 nibbles = v_fields(body + *plane / 2, *plane % 2 * 4, 4);
+  return _mm512_mask_expand_epi8(fresh_zero(), present_planes(keys, 4, plane), (__m512i)nibbles);
+}
+
+INLINE void put_nibbles(uint8_t *body, size_t *plane, const uint8_t *keys, __m512i planes) {
+  uint8_t *to = body + *plane / 2;
+  const vu64 shift = (vu64){0} + *plane % 2 * 4;
+  const __m512i nibbles =
+      _mm512_mask_compress_epi8(fresh_zero(), present_planes(keys, 4, plane), planes);
+  const __m512i packed = _mm512_zextsi256_si512(
+      _mm512_cvtepi16_epi8(_mm512_maddubs_epi16(nibbles, _mm512_set1_epi16(0x1001))));
+  const __m512i below = _mm512_alignr_epi64(packed, _mm512_setzero_si512(), 7);
+  v_store(to, (vu8)((vu64)_mm512_shldv_epi64(packed, below, (__m512i)shift) | (vu64){*to}));
+}
+
+INLINE vu64 pick_words(vu64 a, vu64 indices, vu64 b) {
+  return (vu64)_mm512_permutex2var_epi64((__m512i)a, (__m512i)indices, (__m512i)b);
 }
 
 // Bit matrices for GFNI. The mapping between deltas and codes is linear over GF(2), so it comes
@@ -170,45 +197,44 @@ INLINE uint64_t present_planes(const uint8_t *keys, size_t m) {
 #define IDENTITY _mm512_set1_epi64((int64_t)0x8040201008040201)
 #define ZIGZAG _mm512_set1_epi64((int64_t)0xc0a0908884828180)
 
-// On Zen, expanding or compressing waits for the old value of the destination even when it zeroes
-// the rest. Merging into a fresh zero, which the compiler cannot see to be one, does not.
-INLINE __m512i fresh_zero(void) {
-  __m512i zero;
-  __asm__ volatile("vpxord %x0, %x0, %x0" : "=v"(zero));
-  return zero;
-}
-
 INLINE vu8 v_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *keys, size_t m) {
+  __m512i planes;
   if (m == 4) {
-    return shift_take_subsets(body, plane, keys, m);
+    const vu64 even = {0, 2, 4, 6, 8, 10, 12, 14};
+    const vu64 first = (vu64)take_nibbles(body, plane, keys);
+    const vu64 second = (vu64)take_nibbles(body, plane, keys + 8);
+    planes = (__m512i)(pick_words(first, even, second) | pick_words(first, even + 1, second) << 4);
+  } else {
+    planes = (__m512i)v_load(body + *plane * (m / 8));
+    const uint64_t present = present_planes(keys, m, plane);
+    planes = m == 8 ? _mm512_mask_expand_epi8(fresh_zero(), present, planes)
+                    : _mm512_shuffle_epi8(
+                          _mm512_mask_expand_epi16(fresh_zero(), (__mmask32)present, planes),
+                          sixteen_bytes(0x0e0c0a0806040200, 0x0f0d0b0907050301));
   }
-  const uint64_t present = present_planes(keys, m);
-  __m512i planes = (__m512i)v_load(body + *plane * (m / 8));
-  *plane += (size_t)__builtin_popcountll(present);
-  planes = m == 8 ? _mm512_mask_expand_epi8(fresh_zero(), present, planes)
-                  : _mm512_shuffle_epi8(
-                        _mm512_mask_expand_epi16(fresh_zero(), (__mmask32)present, planes),
-                        sixteen_bytes(0x0e0c0a0806040200, 0x0f0d0b0907050301));
   return (vu8)_mm512_gf2p8affine_epi64_epi8(_mm512_gf2p8affine_epi64_epi8(IDENTITY, planes, 0),
                                             ZIGZAG, 0);
 }
 
 INLINE void v_put_subsets(uint8_t *body, size_t *plane, const uint8_t *keys, size_t m, vu8 deltas) {
-  if (m == 4) {
-    shift_put_subsets(body, plane, keys, m, deltas);
-    return;
-  }
-  const uint64_t present = present_planes(keys, m);
   __m512i planes = _mm512_gf2p8affine_epi64_epi8(
       _mm512_gf2p8affine_epi64_epi8(ZIGZAG, (__m512i)deltas, 0), IDENTITY, 0);
+  if (m == 4) {
+    const vu64 turns = {0, 8, 1, 9, 2, 10, 3, 11};
+    const vu64 even = (vu64)planes & 15 * EACH_BYTE, odd = (vu64)planes >> 4 & 15 * EACH_BYTE;
+    put_nibbles(body, plane, keys, (__m512i)pick_words(even, turns, odd));
+    put_nibbles(body, plane, keys + 8, (__m512i)pick_words(even, turns + 4, odd));
+    return;
+  }
+  uint8_t *to = body + *plane * (m / 8);
+  const uint64_t present = present_planes(keys, m, plane);
   planes =
       m == 8
           ? _mm512_mask_compress_epi8(fresh_zero(), present, planes)
           : _mm512_mask_compress_epi16(
                 fresh_zero(), (__mmask32)present,
                 _mm512_shuffle_epi8(planes, sixteen_bytes(0x0b030a0209010800, 0x0f070e060d050c04)));
-  v_store(body + *plane * (m / 8), (vu8)planes);
-  *plane += (size_t)__builtin_popcountll(present);
+  v_store(to, (vu8)planes);
 }
 
 #endif

@@ -34,11 +34,6 @@ INLINE vu8 v_look_up(const uint8_t *table, vu8 indices) {
   return v_load(bytes);
 }
 
-// Consecutive fields of `bits` bits, at most 4, one to a byte. May read a whole vector.
-INLINE vu8 v_fields(const uint8_t *from, unsigned first_bit, unsigned bits) {
-  return shift_fields(from, first_bit, bits);
-}
-
 // Consecutive fields from bit `*bit`, which moves past them, one to a byte. Each has its width,
 // from 0 to 7, and its mask of as many low bits. May read a whole vector.
 INLINE vu8 v_take_fields(const uint8_t *from, size_t *bit, vu8 widths, vu8 masks) {
@@ -87,21 +82,6 @@ INLINE size_t compress_64(uint8_t *to, const uint8_t *from, uint64_t *present) {
     *present |= eight << i;
   }
   return kept;
-}
-
-// Body sizes in the form that the next two functions take them.
-INLINE vu8 v_size_keys(vu8 sizes, size_t m) {
-  (void)m;
-  return sizes;
-}
-
-// Reads or writes the bodies of one vector of deltas; planes.h describes `body` and `plane`.
-INLINE vu8 v_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *keys, size_t m) {
-  return shift_take_subsets(body, plane, keys, m);
-}
-
-INLINE void v_put_subsets(uint8_t *body, size_t *plane, const uint8_t *keys, size_t m, vu8 deltas) {
-  shift_put_subsets(body, plane, keys, m, deltas);
 }
 
 #endif

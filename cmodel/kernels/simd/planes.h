@@ -1,7 +1,7 @@
 // Bit planes by shifts and masks, for tiers without instructions for them.
 //
-// `body` is a run of planes of m bits, and `*plane` counts those passed. Up to VECTOR_BYTES + 8
-// bytes from there may be touched.
+// `body` is a run of planes of m bits, and `*plane` counts those passed. Up to a vector past the
+// bodies may be touched.
 #ifndef WEFT_KERNELS_SIMD_PLANES_H
 #define WEFT_KERNELS_SIMD_PLANES_H
 
@@ -56,7 +56,11 @@ INLINE uint64_t take_nibbles(const uint8_t *body, size_t *plane, size_t size) {
   return bits & ((UINT64_C(1) << 4 * size) - 1);
 }
 
-INLINE vu8 shift_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *sizes, size_t m) {
+// Body sizes in the form that the next two functions take them.
+INLINE vu8 v_size_keys(vu8 sizes) { return sizes; }
+
+// These read and write the bodies of one vector of deltas.
+INLINE vu8 v_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *sizes, size_t m) {
   vu64 x = {0};
   UNROLLED for (size_t i = 0; i < VECTOR_BYTES / 8; i++) {
     if (m == 4) {
@@ -75,8 +79,8 @@ INLINE vu8 shift_take_subsets(const uint8_t *body, size_t *plane, const uint8_t 
   return v_deltas((vu8)transpose_bits(planes_to_matrices(x, m)));
 }
 
-INLINE void shift_put_subsets(uint8_t *body, size_t *plane, const uint8_t *sizes, size_t m,
-                              vu8 deltas) {
+INLINE void v_put_subsets(uint8_t *body, size_t *plane, const uint8_t *sizes, size_t m,
+                          vu8 deltas) {
   const vu8 codes = v_codes(deltas);
   uint8_t planes[VECTOR_BYTES];
   v_store(planes, (vu8)matrices_to_planes(transpose_bits((vu64)codes), m));
@@ -94,7 +98,8 @@ INLINE void shift_put_subsets(uint8_t *body, size_t *plane, const uint8_t *sizes
   }
 }
 
-INLINE vu8 shift_fields(const uint8_t *from, unsigned first_bit, unsigned bits) {
+// Consecutive fields of `bits` bits, at most 4, one to a byte. May read a whole vector.
+INLINE vu8 v_fields(const uint8_t *from, unsigned first_bit, unsigned bits) {
   vu64 x = {0};
   UNROLLED for (size_t i = 0; i < VECTOR_BYTES / 8; i++) { x[i] = load_u64(from + i * bits); }
   x >>= first_bit;
