@@ -34,7 +34,7 @@ def detector() -> Any:
 def sequence() -> Any:
     """A variable batch, which leaves arithmetic on shapes in the model."""
     signal = keras.Input((40, 6))
-    x = layers.MaxPooling1D()(layers.Conv1D(16, 5, activation="relu6")(signal))
+    x = layers.MaxPooling1D()(layers.Conv1D(16, 3, dilation_rate=2, activation="relu6")(signal))
     x = layers.Dense(9, activation="gelu")(layers.Reshape((6, 48))(x))
     x = layers.Flatten()(x[:, None, ..., 1::2])
     return keras.Model(signal, layers.Dense(5, activation="log_softmax")(x))

@@ -251,6 +251,18 @@ def blocks(case: Case) -> list[int]:
     return case.emit([case.input(shape)], case.same, settings)
 
 
+def batches(case: Case) -> list[int]:
+    block, sides = case.dims(1, 2, 3), case.dims(2, 2, 4)
+    margins = [[case.pick(0, 1), case.pick(0, 1)] for _ in block]
+    if case.name == "SPACE_TO_BATCH_ND":
+        size = [(n + 2) * b - sum(m) for n, b, m in zip(sides, block, margins, strict=False)]
+        shape = [case.pick(1, 2), *size, case.pick(1, 4)]
+    else:
+        size = [n + 2 for n in sides[: len(block)]]
+        shape = [case.pick(1, 2) * int(np.prod(block)), *size, case.pick(1, 4)]
+    return case.emit([case.input(shape), case.integers(block), case.integers(margins)], case.same)
+
+
 def join(case: Case) -> list[int]:
     shape = case.dims(1, 4)
     axis, inputs = case.pick(-len(shape), len(shape) - 1), [case.input(shape)]
@@ -308,6 +320,7 @@ GENERATORS: dict[Callable[[Case], list[int]], str] = {
     pad: "PAD PADV2",
     transpose: "TRANSPOSE",
     blocks: "SPACE_TO_DEPTH DEPTH_TO_SPACE",
+    batches: "SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND",
     join: "CONCATENATION PACK",
     split: "SPLIT SPLIT_V UNPACK",
     take: "SLICE STRIDED_SLICE",

@@ -21,9 +21,12 @@ Bytes EveryKindOfLayer() {
                  fb::CreateDepthwiseConv2DOptions(file, same, 1, 1));  // 1x3x3x4
   x = m.Operator(Op::AVERAGE_POOL_2D, {x}, q, fb::CreatePool2DOptions(file, same, 2, 2, 3, 3));
   x = m.Operator(Op::DEPTH_TO_SPACE, {x}, q, fb::CreateDepthToSpaceOptions(file, 2));  // 1x4x4x1
-  x = m.Operator(Op::RESIZE_BILINEAR, {x, m.Integers({3, 6})}, q);                     // 1x3x6x1
-  const int32_t mean = m.Operator(Op::MEAN, {x, m.Integers({2})}, q);                  // 1x3x1
-  x = m.Operator(Op::TRANSPOSE, {x, m.Integers({0, 3, 1, 2})}, q);                     // 1x1x3x6
+  for (const Op op : {Op::SPACE_TO_BATCH_ND, Op::BATCH_TO_SPACE_ND}) {
+    x = m.Operator(op, {x, m.Integers({2, 3}), m.Integers({0, 0, 1, 1})}, q);
+  }
+  x = m.Operator(Op::RESIZE_BILINEAR, {x, m.Integers({3, 6})}, q);     // 1x3x6x1
+  const int32_t mean = m.Operator(Op::MEAN, {x, m.Integers({2})}, q);  // 1x3x1
+  x = m.Operator(Op::TRANSPOSE, {x, m.Integers({0, 3, 1, 2})}, q);     // 1x1x3x6
   x = m.Operator(Op::ADD, {x, m.Operator(Op::HARD_SWISH, {mean}, q)}, q);
   x = m.Operator(Op::SQUARED_DIFFERENCE, {x, mean}, q);
   const int32_t half = m.Tensor(q);
@@ -77,7 +80,7 @@ bool Survive(const Bytes &file, weft_random *random) {
 TEST(Damage, EveryTruncationIsRefused) {
   const Bytes file = EveryKindOfLayer();
   weft_random random = {0};
-  EXPECT_EQ(ParseModel(file).layer_count, 22);
+  EXPECT_EQ(ParseModel(file).layer_count, 26);
   for (size_t size = 0; size < file.size(); size++) {
     ASSERT_FALSE(Survive(Bytes(file.data(), file.data() + size), &random)) << size;
   }

@@ -81,6 +81,17 @@ TEST(Transpose, MovesBlocksBetweenSpaceAndDepth) {
   ExpectMoved(wide, "1x2x6x1", {0, 1, 4, 5, 8, 9, 2, 3, 6, 7, 10, 11});
 }
 
+TEST(Transpose, MovesBlocksBetweenSpaceAndBatch) {
+  TfliteBuilder padded(Plain({1, 2, 3, 1}));
+  padded.Operator(Op::SPACE_TO_BATCH_ND,
+                  {0, padded.Integers({2, 2}), padded.Integers({0, 0, 1, 0})}, Plain());
+  ExpectMoved(padded, "4x1x2x1", {-1, 1, 0, 2, -1, 4, 3, 5});
+  TfliteBuilder cropped(Plain({2, 3, 1}));
+  cropped.Operator(Op::BATCH_TO_SPACE_ND, {0, cropped.Integers({2}), cropped.Integers({1, 2})},
+                   Plain());
+  ExpectMoved(cropped, "1x3x1", {3, 1, 4});
+}
+
 TEST(Slice, TakesTheRestForMinusOne) {
   TfliteBuilder model(Plain({3, 4}));
   model.Operator(Op::SLICE, {0, model.Integers({1, 1}), model.Integers({-1, 2})}, Plain());

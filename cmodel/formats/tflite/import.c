@@ -112,6 +112,12 @@ weft_status tflite_output(tflite_import *import, size_t slot) {
   return bind(import, import->op.outputs.values[slot], &import->node.output);
 }
 
+void tflite_continue(tflite_import *import) {
+  import->halfway = import->graph->tensor_count - 1;
+  import->node.inputs = &import->halfway;
+  import->bindings[import->op.outputs.values[0]].tensor++;
+}
+
 static weft_status read_activation(tflite_import *import) {
   static const weft_clamp CLAMPS[] = {{0, INFINITY}, {-1, 1}, {0, 6}};
   const int32_t activation = import->op.options.activation;

@@ -19,6 +19,7 @@ typedef struct {
   uint64_t held;  // bytes of the graph and its activations so far
   tflite_operator op;
   weft_node node;
+  size_t halfway;  // the input of an operator's second layer
 } tflite_import;
 
 // Counts bytes against WEFT_MAX_ACTIVATION_BYTES. Tensors may share data and names in a file, so
@@ -42,7 +43,10 @@ weft_status tflite_integers(const tflite_import *import, size_t slot, size_t lea
 // Makes an output the node's, and binds it to the graph's next tensor. A rule starts with output 0.
 weft_status tflite_output(tflite_import *import, size_t slot);
 
-// The operator's first data input.
+// For an operator that takes two layers: what was just added becomes the node's input.
+void tflite_continue(tflite_import *import);
+
+// The node's first input.
 static inline const weft_tensor *tflite_source(const tflite_import *import) {
   return &import->graph->tensors[import->node.inputs[0]];
 }
@@ -76,6 +80,8 @@ weft_status tflite_read_pad(tflite_import *import);
 weft_status tflite_read_transpose(tflite_import *import);
 weft_status tflite_read_space_to_depth(tflite_import *import);
 weft_status tflite_read_depth_to_space(tflite_import *import);
+weft_status tflite_read_space_to_batch(tflite_import *import);
+weft_status tflite_read_batch_to_space(tflite_import *import);
 
 // slices.c
 

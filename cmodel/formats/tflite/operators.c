@@ -120,6 +120,8 @@ static const tflite_rule RULES[] = {
     {"TRANSPOSE", tflite_read_transpose, WEFT_OP_TRANSPOSE, 0, 1},
     {"SPACE_TO_DEPTH", tflite_read_space_to_depth, WEFT_OP_TRANSPOSE, 0, 1},
     {"DEPTH_TO_SPACE", tflite_read_depth_to_space, WEFT_OP_TRANSPOSE, 0, 1},
+    {"SPACE_TO_BATCH_ND", tflite_read_space_to_batch, WEFT_OP_PAD, 0, 1},
+    {"BATCH_TO_SPACE_ND", tflite_read_batch_to_space, WEFT_OP_SLICE, 0, 1},
     {"SLICE", tflite_read_slice, WEFT_OP_SLICE, 0, 1},
     {"STRIDED_SLICE", tflite_read_strided_slice, WEFT_OP_SLICE, 0, 1},
     {"TILE", tflite_read_tile, WEFT_OP_SLICE, 0, 1},

@@ -1,4 +1,4 @@
-// Operators that reshape, pad or transpose.
+// Operators that reshape, pad or transpose, or that do so in blocks.
 #include <string.h>
 
 #include "datapath/elements.h"
@@ -60,9 +60,13 @@ weft_status tflite_read_expand_dims(tflite_import *import) {
   return weft_add_reshape(&import->node, shape, import->error);
 }
 
+static int32_t real_zero(const weft_tensor *tensor) {
+  return weft_is_8bit(tensor->type) ? weft_saturate(tensor->type, tensor->zero_point) : 0;
+}
+
 static weft_status find_pad_value(const tflite_import *import, int32_t *value) {
   const weft_tensor *output = &import->node.output;
-  *value = weft_is_8bit(output->type) ? weft_saturate(output->type, output->zero_point) : 0;
+  *value = real_zero(output);
   if (!tflite_has_input(import, 2)) {
     return WEFT_OK;
   }
@@ -118,3 +122,72 @@ static weft_status move_blocks(const tflite_import *import, bool to_depth) {
 
 weft_status tflite_read_space_to_depth(tflite_import *import) { return move_blocks(import, true); }
 weft_status tflite_read_depth_to_space(tflite_import *import) { return move_blocks(import, false); }
+
+// How a dilated convolution is often exported: blocks of an image or a sequence move to the batch
+// and back. A sequence is taken as an image of width 1.
+typedef struct {
+  int32_t block[2];
+  int32_t margins[4];  // before and after the height, then the width
+} batching;
+
+static weft_status read_batching(const tflite_import *import, batching *b) {
+  const weft_shape *shape = &tflite_source(import)->shape;
+  *b = (batching){.block = {1, 1}};
+  if (shape->rank != 3 && shape->rank != 4) {
+    return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED, "shape %s is no image or sequence",
+                     weft_shape_format(shape).text);
+  }
+  const size_t axes = shape->rank - 2;
+  WEFT_TRY(tflite_integers(import, 1, axes, axes, b->block, NULL));
+  if (b->block[0] < 1 || b->block[1] < 1) {
+    return WEFT_FAIL(import->error, WEFT_ERR_FORMAT, "blocks of %dx%d", b->block[0], b->block[1]);
+  }
+  return tflite_integers(import, 2, 2 * axes, 2 * axes, b->margins, NULL);
+}
+
+// A block that does not divide its axis loses elements, which the transposition refuses.
+static weft_status move_batches(const tflite_import *import, const int32_t *block, bool to_batch) {
+  static const int32_t TO_BATCH[] = {2, 4, 0, 1, 3, 5}, TO_SPACE[] = {2, 3, 0, 4, 1, 5};
+  weft_shape to = tflite_source(import)->shape;
+  const int32_t n = to.dims[0], h = to.dims[1], w = to.rank == 4 ? to.dims[2] : 1;
+  const int32_t c = to.dims[to.rank - 1], y = block[0], x = block[1];
+  if (to_batch ? y > h || x > w : y > n / x) {
+    return WEFT_FAIL(import->error, WEFT_ERR_FORMAT, "blocks of %dx%d do not fit shape %s", y, x,
+                     weft_shape_format(&to).text);
+  }
+  const weft_shape from = to_batch ? (weft_shape){6, {n, h / y, y, w / x, x, c}}
+                                   : (weft_shape){6, {y, x, n / y / x, h, w, c}};
+  to.dims[0] = to_batch ? n * y * x : n / y / x;
+  for (int32_t axis = 1; axis < to.rank - 1; axis++) {
+    to.dims[axis] = to_batch ? to.dims[axis] / block[axis - 1] : to.dims[axis] * block[axis - 1];
+  }
+  weft_node node = import->node;
+  node.op = WEFT_OP_TRANSPOSE;
+  return weft_add_transpose(&node, &from, to_batch ? TO_BATCH : TO_SPACE, &to, import->error);
+}
+
+weft_status tflite_read_space_to_batch(tflite_import *import) {
+  batching b;
+  WEFT_TRY(read_batching(import, &b));
+  const weft_pad pad = {{0, b.margins[0], b.margins[2]}, real_zero(&import->node.output)};
+  const int32_t after[WEFT_MAX_RANK] = {0, b.margins[1], b.margins[3]};
+  WEFT_TRY(weft_add_pad(&import->node, &pad, after, import->error));
+  tflite_continue(import);
+  return move_batches(import, b.block, true);
+}
+
+weft_status tflite_read_batch_to_space(tflite_import *import) {
+  batching b;
+  WEFT_TRY(read_batching(import, &b));
+  WEFT_TRY(move_batches(import, b.block, false));
+  tflite_continue(import);
+  const weft_shape *shape = &tflite_source(import)->shape;
+  const int32_t before[] = {0, b.margins[0], b.margins[2], 0};
+  const int32_t after[] = {0, b.margins[1], b.margins[3], 0};
+  weft_range ranges[4];
+  for (int32_t axis = 0; axis < shape->rank; axis++) {
+    const int64_t kept = (int64_t)shape->dims[axis] - before[axis] - after[axis];
+    ranges[axis] = (weft_range){before[axis], 1, weft_clamp_to(kept, 0, INT32_MAX)};
+  }
+  return weft_add_slice(&import->node, ranges, NULL, import->error);
+}
