@@ -54,14 +54,21 @@ weft_shape RandomImage(weft_random *random) {
            weft_random_range(random, 1, weft_random_percent(random, 50) ? 9 : 140)}};
 }
 
-TEST_P(HostOperators, AddAndSubtract) {
-  ForSeeds(150, [](weft_random *random) {
-    OneLayer one(weft_random_percent(random, 70) ? WEFT_OP_ADD : WEFT_OP_SUB, random);
+TEST_P(HostOperators, AddSubtractAndMultiply) {
+  ForSeeds(400, [](weft_random *random) {
+    const weft_op ops[] = {WEFT_OP_ADD, WEFT_OP_ADD, WEFT_OP_SUB, WEFT_OP_MUL};
+    OneLayer one(ops[weft_random_range(random, 0, 3)], random);
     // The long ones meet most pairs of inputs, and so the few that lie next to a tie.
-    const weft_shape shape =
-        weft_random_percent(random, 30) ? weft_shape{1, {100001}} : RandomImage(random);
-    one.AddInput(one.RandomTensor(shape));
-    one.AddInput(one.RandomTensor(weft_random_percent(random, 10) ? weft_shape{} : shape));
+    const weft_shape whole =
+        weft_random_percent(random, 15) ? weft_shape{2, {41, 2501}} : RandomImage(random);
+    const int32_t broadcast_percent = weft_random_percent(random, 50) ? 40 : 0;
+    for (int input = 0; input < 2; input++) {
+      weft_shape shape = whole;
+      for (int32_t axis = 0; axis < shape.rank; axis++) {
+        shape.dims[axis] = weft_random_percent(random, broadcast_percent) ? 1 : shape.dims[axis];
+      }
+      one.AddInput(one.RandomTensor(weft_random_percent(random, 5) ? weft_shape{} : shape));
+    }
     Must(weft_add_binary(&one.node, Error()));
     ExpectGoldenOutput(one.graph, random);
   });

@@ -12,7 +12,7 @@ weft_size_counter TIER(count_sizes);
 weft_stream_planner TIER(plan_class_offset);
 weft_region_writer TIER(write_header_body), TIER(write_class_offset);
 weft_region_reader TIER(read_header_body), TIER(read_class_offset);
-weft_kernel TIER(dense), TIER(depthwise), TIER(add), TIER(table), TIER(average_pool),
+weft_kernel TIER(dense), TIER(depthwise), TIER(binary), TIER(table), TIER(average_pool),
     TIER(max_pool), TIER(sum), TIER(quantise), TIER(softmax);
 
 // For each width from 0 to 7, a byte with that many low bits set.

@@ -154,14 +154,17 @@ static void dense_band(const weft_conv_plan *conv, const dot_element *staged, si
                        uint8_t *output) {
   const size_t channels = conv->out_channels;
   for (size_t b = 0; b < conv->block_count; b++) {
-    strip s = {&conv->blocks[b],
-               staged,
-               conv->pixels,
-               rows * conv->out_width,
-               min_size(VECTOR_BYTES, channels - b * VECTOR_BYTES),
-               channels,
-               output + b * VECTOR_BYTES,
-               conv->clamp};
+    uint8_t *first = output + b * VECTOR_BYTES;
+    strip s = {
+        .block = &conv->blocks[b],
+        .staged = staged,
+        .pixel_offsets = conv->pixels,
+        .count = rows * conv->out_width,
+        .filters = min_size(VECTOR_BYTES, channels - b * VECTOR_BYTES),
+        .channels = channels,
+        .output = first,
+        .clamp = conv->clamp,
+    };
     // Very few filters requantise faster from the buffer, where they lie without gaps.
     if (s.block->rescales.form != WEFT_RESCALE_ANY && channels > LANES / 2 &&
         s.count >= WEFT_MAX_TILE_PIXELS) {

@@ -11,7 +11,7 @@ INLINE void rescale_uniform(const weft_rescales *rescales, const vu32 values[4],
 }
 
 // TFLite's three rescalings, one by one.
-__attribute__((noinline)) static vu8 add_exactly(const weft_add_plan *add, vu8 a, vu8 b) {
+__attribute__((noinline)) static vu8 add_exactly(const weft_binary_plan *add, vu8 a, vu8 b) {
   vu32 values[4];
   vi32 terms[2][4];
   UNROLLED for (size_t i = 0; i < 2; i++) {
@@ -22,19 +22,20 @@ __attribute__((noinline)) static vu8 add_exactly(const weft_add_plan *add, vu8 a
     rescale_uniform(&add->rescales[i], values, terms[i]);
   }
   UNROLLED for (size_t v = 0; v < 4; v++) {
-    values[v] = (vu32)(add->subtract ? terms[0][v] - terms[1][v] : terms[0][v] + terms[1][v]);
+    values[v] =
+        (vu32)(add->op == WEFT_OP_SUB ? terms[0][v] - terms[1][v] : terms[0][v] + terms[1][v]);
   }
   rescale_uniform(&add->rescales[2], values, terms[0]);
   return clamp_quad(terms[0], add->clamp);
 }
 
-// Adds from `at` until the end, or a vector whose estimate is in doubt. Returns where it stopped.
-__attribute__((noinline)) static size_t add_estimates(const weft_add_plan *plan,
+// Adds from `at` until `end`, or a vector whose estimate is in doubt. Returns where it stopped.
+__attribute__((noinline)) static size_t add_estimates(const weft_binary_plan *plan,
                                                       const uint8_t *first, const uint8_t *second,
-                                                      uint8_t *output, size_t at) {
-  const weft_add_plan add = *plan;
+                                                      uint8_t *output, size_t at, size_t end) {
+  const weft_binary_plan add = *plan;
   const vi32 fraction_bits = (vi32){0} + add.fraction_bits;
-  for (; at + VECTOR_BYTES <= add.count; at += VECTOR_BYTES) {
+  for (; at + VECTOR_BYTES <= end; at += VECTOR_BYTES) {
     vu32 a[4], b[4], doubt = {0};
     vi32 results[4];
     v_widen(v_load(first + at) ^ add.flip, a);
@@ -52,17 +53,54 @@ __attribute__((noinline)) static size_t add_estimates(const weft_add_plan *plan,
   return at;
 }
 
-void TIER(add)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
-               void *scratch) {
-  (void)scratch;
-  const weft_add_plan *add = &plan->add;
-  for (size_t at = 0; (at = add_estimates(add, inputs[0], inputs[1], output, at)) < add->count;
-       at += VECTOR_BYTES) {
-    const size_t count = min_size(VECTOR_BYTES, add->count - at);
+static void add(const weft_binary_plan *plan, const uint8_t *a, const uint8_t *b, uint8_t *output,
+                size_t end) {
+  for (size_t at = 0; (at = add_estimates(plan, a, b, output, at, end)) < end; at += VECTOR_BYTES) {
+    const size_t count = min_size(VECTOR_BYTES, end - at);
     v_store_part(output + at,
-                 add_exactly(add, v_load_part(inputs[0] + at, count) ^ add->flip,
-                             v_load_part(inputs[1] + at, count) ^ add->flip),
+                 add_exactly(plan, v_load_part(a + at, count) ^ plan->flip,
+                             v_load_part(b + at, count) ^ plan->flip),
                  count);
+  }
+}
+
+static void multiply(const weft_binary_plan *plan, const uint8_t *a, const uint8_t *b,
+                     uint8_t *output, size_t end) {
+  alignas(VECTOR_BYTES) uint32_t products[STRIP * VECTOR_BYTES];
+  const weft_binary_plan mul = *plan;
+  for (size_t first = 0; first < end; first += (size_t)STRIP * VECTOR_BYTES) {
+    const size_t length = min_size((size_t)STRIP * VECTOR_BYTES, end - first);
+    for (size_t at = 0; at < length; at += VECTOR_BYTES) {
+      const size_t count = min_size(VECTOR_BYTES, length - at);
+      vu32 x[4], y[4];
+      v_widen(v_load_part(a + first + at, count) ^ mul.flip, x);
+      v_widen(v_load_part(b + first + at, count) ^ mul.flip, y);
+      UNROLLED for (size_t v = 0; v < 4; v++) {
+        v_store(products + at + v * LANES,
+                (vu8)((x[v] - mul.zero_points[0]) * (y[v] - mul.zero_points[1])));
+      }
+    }
+    TIER(requantise)
+    (&mul.rescales[2], mul.clamp, products,
+     &(output_rows){output + first, 1, 0, length, VECTOR_BYTES, VECTOR_BYTES, true});
+  }
+}
+
+void TIER(binary)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
+                  void *scratch) {
+  const weft_binary_plan *binary = &plan->binary;
+  const uint8_t *repeated = inputs[binary->broadcast];
+  if (binary->period < min_size(binary->chunk, binary->count)) {
+    repeated = memcpy(scratch, repeated, binary->period);
+    for (size_t filled = binary->period; filled < binary->chunk; filled *= 2) {
+      memcpy((uint8_t *)scratch + filled, scratch, min_size(filled, binary->chunk - filled));
+    }
+  }
+  for (size_t at = 0; at < binary->count; at += binary->chunk) {
+    const uint8_t *whole = inputs[1 - binary->broadcast] + at;
+    (binary->op == WEFT_OP_MUL ? multiply : add)(binary, binary->broadcast ? whole : repeated,
+                                                 binary->broadcast ? repeated : whole, output + at,
+                                                 min_size(binary->chunk, binary->count - at));
   }
 }
 

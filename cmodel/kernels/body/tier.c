@@ -14,7 +14,7 @@ const weft_tier TIER(tier) = {
         {
             [WEFT_KERNEL_DENSE] = TIER(dense),
             [WEFT_KERNEL_DEPTHWISE] = TIER(depthwise),
-            [WEFT_KERNEL_ADD] = TIER(add),
+            [WEFT_KERNEL_BINARY] = TIER(binary),
             [WEFT_KERNEL_TABLE] = TIER(table),
             [WEFT_KERNEL_AVERAGE_POOL] = TIER(average_pool),
             [WEFT_KERNEL_MAX_POOL] = TIER(max_pool),

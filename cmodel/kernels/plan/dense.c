@@ -107,7 +107,7 @@ bool weft_pack_dense(weft_planner planner, const weft_conv *conv, const uint8_t 
                                weft_divide_up(runs.run_length, 4 / planner.shape.element_bytes) +
                            1;
   const size_t filters = plan->out_channels < quad ? plan->out_channels : quad;
-  const workspace work = {malloc(filters * runs.taps * sizeof *work.operands),
+  const workspace work = {calloc(filters * runs.taps, sizeof *work.operands),
                           malloc(max_steps * sizeof *work.offsets),
                           malloc(max_steps * step_size(planner.shape, filters))};
   weft_block *blocks = weft_arena_alloc(planner.arena, plan->block_count * sizeof *blocks);

@@ -61,7 +61,7 @@ bool weft_pack_channelwise(weft_planner planner, const weft_conv *conv, const ui
   const size_t lanes = planner.shape.lanes, quad = 4 * lanes;
   const size_t taps = (size_t)conv->y.kernel * conv->x.kernel, channels = plan->out_channels;
   weft_block *blocks = weft_arena_alloc(planner.arena, plan->block_count * sizeof *blocks);
-  int16_t *operands = malloc(quad * taps * sizeof *operands);
+  int16_t *operands = calloc(quad * taps, sizeof *operands);
   bool ok = blocks && operands;
   for (size_t b = 0; ok && b < plan->block_count; b++) {
     size_t filters[WEFT_MAX_QUAD];

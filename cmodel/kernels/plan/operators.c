@@ -4,6 +4,8 @@
 #include "datapath/fixed_point.h"
 #include "plan/planner.h"
 
+enum { MIN_CHUNK = 2048 };
+
 static bool is_8_bit(weft_dtype type) { return type == WEFT_INT8 || type == WEFT_UINT8; }
 
 static weft_byte_clamp saturation(const weft_tensor *output) {
@@ -25,7 +27,7 @@ static double real(weft_multiplier multiplier) {
 }
 
 // Leaves `certain_bits` 0 where no estimate is good enough.
-static void plan_estimate(const weft_binary *binary, weft_add_plan *add) {
+static void plan_estimate(const weft_binary *binary, weft_binary_plan *add) {
   const double output = real(binary->output);
   const double factors[2] = {ldexp(real(binary->inputs[0]) * output, binary->left_shift),
                              ldexp(real(binary->inputs[1]) * output, binary->left_shift)};
@@ -42,34 +44,27 @@ static void plan_estimate(const weft_binary *binary, weft_add_plan *add) {
   add->offset = (UINT32_C(1) << (bits - 1)) + doubt / 2;
   for (size_t i = 0; i < 2; i++) {
     add->factors[i] =
-        (uint32_t)lround(ldexp(i == 1 && add->subtract ? -factors[i] : factors[i], bits));
+        (uint32_t)lround(ldexp(i == 1 && add->op == WEFT_OP_SUB ? -factors[i] : factors[i], bits));
     add->offset -= add->factors[i] * add->zero_points[i];
   }
 }
 
-static bool plan_add(weft_planner planner, const weft_graph *graph, const weft_layer *layer,
-                     weft_plan *plan) {
-  const weft_binary *binary = &layer->binary;
-  const weft_tensor *output = &graph->tensors[layer->output];
-  weft_add_plan add = {
-      .count = weft_shape_elements(&output->shape),
-      .flip = weft_flip(output->type),
-      .left_shift = (uint32_t)binary->left_shift,
-      .subtract = layer->op == WEFT_OP_SUB,
-      .clamp = weft_plan_clamp(output->type, output->zero_point, binary->out_min, binary->out_max),
-  };
-  weft_rescales *rescales = weft_arena_alloc(planner.arena, 3 * sizeof *rescales);
-  if (!rescales) {
-    return false;
-  }
-  const uint64_t magnitude = UINT64_C(255) << binary->left_shift;
-  for (size_t i = 0; i < 2; i++) {
-    const weft_tensor *input = &graph->tensors[layer->inputs[i]];
-    if (weft_shape_elements(&input->shape) != add.count || binary->inputs[i].shift > 0 ||
-        binary->left_shift > 21) {
-      return true;
+// Whether broadcasting `part` to `whole` just repeats it: only leading axes grow.
+static bool repeats(const weft_shape *part, const weft_shape *whole) {
+  size_t left = weft_shape_elements(part);
+  for (int32_t i = 1; left > 1; i++) {
+    if (part->dims[part->rank - i] != whole->dims[whole->rank - i]) {
+      return false;
     }
-    add.zero_points[i] = weft_unsigned(input->type, input->zero_point);
+    left /= (size_t)part->dims[part->rank - i];
+  }
+  return true;
+}
+
+static void plan_binary_rescales(const weft_binary *binary, bool multiplies, int32_t out_zero_point,
+                                 weft_rescales rescales[3]) {
+  const uint64_t magnitude = UINT64_C(255) << binary->left_shift;
+  for (size_t i = 0; !multiplies && i < 2; i++) {
     plan_uniform(&rescales[i], binary->inputs[i], binary->rounding,
                  (weft_value_range){magnitude, false});
     if (binary->rounding == WEFT_ROUND_EVEN) {
@@ -77,10 +72,46 @@ static bool plan_add(weft_planner planner, const weft_graph *graph, const weft_l
     }
   }
   plan_uniform(&rescales[2], binary->output, binary->rounding,
-               (weft_value_range){2 * magnitude, binary->out_min >= output->zero_point});
-  add.rescales = rescales;
-  plan_estimate(binary, &add);
-  *plan = (weft_plan){.kernel = WEFT_KERNEL_ADD, .add = add};
+               (weft_value_range){multiplies ? 255 * magnitude : 2 * magnitude,
+                                  binary->out_min >= out_zero_point});
+}
+
+static bool plan_binary(weft_planner planner, const weft_graph *graph, const weft_layer *layer,
+                        weft_plan *plan) {
+  const weft_binary *binary = &layer->binary;
+  const weft_tensor *a = &graph->tensors[layer->inputs[0]], *b = &graph->tensors[layer->inputs[1]];
+  const weft_tensor *output = &graph->tensors[layer->output];
+  const size_t count = weft_shape_elements(&output->shape);
+  const bool first_whole = weft_shape_elements(&a->shape) == count,
+             multiplies = layer->op == WEFT_OP_MUL;
+  const bool fits = multiplies || (binary->inputs[0].shift <= 0 && binary->inputs[1].shift <= 0 &&
+                                   binary->left_shift <= 21);
+  if (!fits || !repeats(&a->shape, &output->shape) || !repeats(&b->shape, &output->shape)) {
+    return true;
+  }
+  weft_rescales *rescales = weft_arena_alloc(planner.arena, 3 * sizeof *rescales);
+  if (!rescales) {
+    return false;
+  }
+  plan_binary_rescales(binary, multiplies, output->zero_point, rescales);
+  const size_t period = weft_shape_elements(first_whole ? &b->shape : &a->shape);
+  plan->kernel = WEFT_KERNEL_BINARY;
+  plan->binary = (weft_binary_plan){
+      .op = layer->op,
+      .count = count,
+      .broadcast = first_whole,
+      .period = period,
+      .chunk = weft_divide_up(MIN_CHUNK, period) * period,
+      .flip = weft_flip(output->type),
+      .left_shift = (uint32_t)binary->left_shift,
+      .zero_points = {weft_unsigned(a->type, a->zero_point), weft_unsigned(b->type, b->zero_point)},
+      .rescales = rescales,
+      .clamp = weft_plan_clamp(output->type, output->zero_point, binary->out_min, binary->out_max),
+  };
+  plan->scratch_bytes = period < MIN_CHUNK ? plan->binary.chunk : 0;
+  if (!multiplies) {
+    plan_estimate(binary, &plan->binary);
+  }
   return true;
 }
 
@@ -152,7 +183,8 @@ bool weft_plan_operator(weft_planner planner, const weft_graph *graph, const wef
   switch (layer->op) {
     case WEFT_OP_ADD:
     case WEFT_OP_SUB:
-      return plan_add(planner, graph, layer, plan);
+    case WEFT_OP_MUL:
+      return plan_binary(planner, graph, layer, plan);
     case WEFT_OP_AVERAGE_POOL:
     case WEFT_OP_MAX_POOL:
       plan_pool(layer, output->type, plan);

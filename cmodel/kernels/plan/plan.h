@@ -83,18 +83,21 @@ typedef struct {
   const uint32_t *pixels;  // dense: where each pixel of a band has its first staged input
 } weft_conv_plan;
 
+// Add, subtract or multiply.
 typedef struct {
+  weft_op op;
   size_t count;
+  // A broadcast input repeats after `period` elements, and is written out to `chunk` in scratch.
+  size_t broadcast, period, chunk;
   uint8_t flip;
   uint32_t left_shift, zero_points[2];
-  bool subtract;
   const weft_rescales *rescales;  // for each input, then the output
   weft_byte_clamp clamp;
-  // The estimate is (offset + the inputs times their factors) >> fraction_bits. It is exact if the
-  // sum has any of `certain_bits`: then it is not close to a rounding boundary.
+  // The estimate of a sum is (offset + the inputs times their factors) >> fraction_bits. It is
+  // exact if the sum has any of `certain_bits`: then it is not close to a rounding boundary.
   uint32_t factors[2], offset, certain_bits;
   int32_t fraction_bits;
-} weft_add_plan;
+} weft_binary_plan;
 
 typedef struct {
   size_t count;
@@ -131,7 +134,7 @@ typedef enum {
   WEFT_KERNEL_GOLDEN,  // none: the golden model computes the layer
   WEFT_KERNEL_DENSE,
   WEFT_KERNEL_DEPTHWISE,
-  WEFT_KERNEL_ADD,
+  WEFT_KERNEL_BINARY,
   WEFT_KERNEL_TABLE,
   WEFT_KERNEL_AVERAGE_POOL,
   WEFT_KERNEL_MAX_POOL,
@@ -146,7 +149,7 @@ typedef struct {
   size_t scratch_bytes;
   union {
     weft_conv_plan conv;
-    weft_add_plan add;
+    weft_binary_plan binary;
     weft_table_plan table;
     weft_pool_plan pool;
     weft_sum_plan sum;
