@@ -1,5 +1,7 @@
 #include "bench/axi_memory.h"
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 
