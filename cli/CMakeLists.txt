@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
-add_executable(weft
+add_library(weft_cli OBJECT
   common_options.c
   main.c
   options.c
@@ -10,12 +10,15 @@ add_executable(weft
   run.c
   run_data.c
   run_report.c)
-target_compile_definitions(weft PRIVATE _GNU_SOURCE)
-target_link_libraries(weft PRIVATE weft_cycles weft_formats weft_host weft_run PkgConfig::JANSSON)
-set_target_properties(weft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-weft_strict(weft)
+target_compile_definitions(weft_cli PRIVATE _GNU_SOURCE)
+target_link_libraries(weft_cli PUBLIC weft_cycles weft_formats weft_host weft_run PkgConfig::JANSSON)
+weft_strict(weft_cli)
 
 if(TARGET weft_rtl)
-  target_compile_definitions(weft PRIVATE WEFT_WITH_RTL)
-  target_link_libraries(weft PRIVATE weft_rtl)
+  target_compile_definitions(weft_cli PRIVATE WEFT_WITH_RTL)
+  target_link_libraries(weft_cli PUBLIC weft_rtl)
 endif()
+
+add_executable(weft)
+target_link_libraries(weft PRIVATE weft_cli)
+set_target_properties(weft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -137,8 +137,8 @@ static void print_summary(const run_report *report, const figures *total) {
          cli_count(report->rows).text, report->seeded ? "seeded " : "",
          report->rows == 1 ? "" : "s");
   if (report->on_rtl) {
-    printf(", RTL and host against the golden model: %s mismatches\n",
-           cli_count(report->mismatches).text);
+    printf(", RTL and host against the golden model: %s mismatch%s\n",
+           cli_count(report->mismatches).text, report->mismatches == 1 ? "" : "es");
   } else {
     printf(" on the %s engine alone, with nothing to compare\n", report->engine);
   }
