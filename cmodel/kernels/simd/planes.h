@@ -85,7 +85,7 @@ INLINE void v_put_subsets(uint8_t *body, size_t *plane, const uint8_t *sizes, si
   uint8_t planes[VECTOR_BYTES];
   v_store(planes, (vu8)matrices_to_planes(transpose_bits((vu64)codes), m));
   // The planes past a subset's size are zero, and the next subset overwrites them.
-  UNROLLED for (size_t i = 0; i < VECTOR_BYTES / m; i++) {
+  UNROLLED for (size_t i = 0; i * m < VECTOR_BYTES; i++) {
     uint8_t *to = body + *plane * m / 8;
     if (m == 4) {
       uint32_t nibbles;
