@@ -27,7 +27,7 @@ static int32_t pool_window(const weft_call *call, const uint8_t *image, span row
     }
   }
   const int32_t count = (rows.end - rows.first) * (columns.end - columns.first);
-  const int64_t average = (sum + (sum > 0 ? count / 2 : -count / 2)) / count;
+  const int64_t average = llround((double)sum / count);
   return weft_clamp_to(call->layer->op == WEFT_OP_MAX_POOL ? maximum : average, pool->out_min,
                        pool->out_max);
 }

@@ -88,6 +88,21 @@ TEST(Tflite, FullyConnectedReadsAZeroPointOnlyPerTensor) {
   }
 }
 
+// 0.1F * 0.3F is 0.0300000016 as a double and 0.0300000012 as a float.
+TEST(Tflite, PerTensorKernelsMultiplyScalesInFloat) {
+  const std::tuple<Op, Type, int32_t> cases[] = {{Op::CONV_2D, Type::INT8, 2061584415},
+                                                 {Op::CONV_2D, Type::UINT8, 2061584384},
+                                                 {Op::FULLY_CONNECTED, Type::INT8, 2061584384}};
+  for (const auto &[op, type, mantissa] : cases) {
+    TfliteBuilder model({type, {1, 1, 1, 1}, {0.1F}});
+    const int32_t weights =
+        model.Tensor({type, Ints(op == Op::CONV_2D ? 4 : 2, 1), {0.3F}, {}, {1}});
+    model.Operator(op, {0, weights}, {type, {}, {1}},
+                   fb::CreateConv2DOptions(model.file, {}, 1, 1));
+    EXPECT_EQ(ParseModel(model.Finish()).layers[0].conv.filters[0].multiplier.mantissa, mantissa);
+  }
+}
+
 TEST(Tflite, SharedWeightsAreStoredOnce) {
   TfliteBuilder model = Convolution();
   model.operators.push_back(model.operators[0]);

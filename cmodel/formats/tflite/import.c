@@ -205,7 +205,9 @@ typedef weft_status (*visitor)(tflite_import *import, const tflite_rule *rule);
 
 static weft_status for_each_operator(tflite_import *import, visitor visit) {
   for (size_t i = 0; i < import->subgraph.operator_count; i++) {
-    WEFT_TRY(tflite_get_operator(&import->subgraph, i, &import->op, import->error));
+    tflite_operator op;
+    WEFT_TRY(tflite_get_operator(&import->subgraph, i, &op, import->error));
+    import->op = op;
     const weft_status status = visit(import, tflite_find_rule(import->op.name));
     if (status != WEFT_OK) {
       weft_error_prefix(import->error, "operator %zu (%s)", i, import->op.name);
