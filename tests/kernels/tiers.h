@@ -21,10 +21,12 @@ class TierTest : public ::testing::TestWithParam<const char *> {
   }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
 #define TEST_ON_EVERY_TIER(suite)                                                        \
   using suite = TierTest;                                                                \
   INSTANTIATE_TEST_SUITE_P(Host, suite, ::testing::Values("portable", "avx2", "avx512"), \
                            [](const auto &tier) { return tier.param; })
+// NOLINTEND(bugprone-macro-parentheses)
 
 // A copy of some bytes that ends, or else starts, at an inaccessible page.
 class Guarded {
