@@ -9,7 +9,8 @@ add_library(weft_cli OBJECT
   print.c
   run.c
   run_data.c
-  run_report.c)
+  run_report.c
+  source_report.c)
 target_compile_definitions(weft_cli PRIVATE _GNU_SOURCE)
 target_link_libraries(weft_cli PUBLIC weft_cycles weft_formats weft_host weft_run PkgConfig::JANSSON)
 weft_strict(weft_cli)

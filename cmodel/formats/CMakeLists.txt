@@ -5,11 +5,10 @@ pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 add_library(weft_formats STATIC
   container.c
   file.c
+  kind.c
   load.c
   npy.c
   npz_write.c
-  source/quantise.c
-  source/source.c
   tflite/access.cpp
   tflite/constants.c
   tflite/import.c
@@ -32,3 +31,4 @@ target_include_directories(weft_tflite_schema SYSTEM INTERFACE ${generated})
 target_link_libraries(weft_formats PRIVATE $<BUILD_INTERFACE:weft_tflite_schema>)
 
 add_subdirectory(onnx)
+add_subdirectory(source)

@@ -12,7 +12,11 @@ enum {
   FLAG_DEPTHWISE = 1,
   FLAG_SCALE_PER_FILTER = 2,
   FLAG_ZERO_POINT_PER_FILTER = 4,
-  ALL_FLAGS = 7
+  FLAG_BITS = 8,
+  FLAG_BLOCKS = 16,
+  FLAG_BLOCK_ZERO_POINTS = 32,
+  FLAG_SHORT_BLOCK_SCALES = 64,
+  ALL_FLAGS = 127
 };
 
 bool weft_is_container(const void *bytes, size_t size) {
@@ -42,6 +46,40 @@ static void put_number(writer *out, uint64_t value, size_t count) {
   put_bytes(out, bytes, count);
 }
 
+static uint32_t bits_of(float scale) {
+  uint32_t bits = 0;
+  memcpy(&bits, &scale, sizeof bits);
+  return bits;
+}
+
+static unsigned block_flags(const weft_weights *weights) {
+  uint32_t digits = 0;
+  for (size_t i = 0; i < weights->rows * weft_row_blocks(weights); i++) {
+    digits |= bits_of(weights->block_scales[i]);
+  }
+  return weights->block == 0
+             ? 0
+             : FLAG_BLOCKS + (weights->block_zero_points != NULL) * FLAG_BLOCK_ZERO_POINTS +
+                   ((digits & 0xffff) == 0) * FLAG_SHORT_BLOCK_SCALES;
+}
+
+static void put_blocks(writer *out, const weft_weights *weights, unsigned flags) {
+  const size_t count = weights->rows * weft_row_blocks(weights);
+  const size_t size = flags & FLAG_SHORT_BLOCK_SCALES ? 2 : 4;
+  put_number(out, weights->block, 4);
+  uint8_t chunk[4096];
+  for (size_t i = 0, filled = 0; i < count; i++) {
+    for (size_t byte = 4 - size; byte < 4; byte++) {
+      chunk[filled++] = (uint8_t)(bits_of(weights->block_scales[i]) >> (8 * byte));
+    }
+    if (filled == sizeof chunk || i + 1 == count) {
+      put_bytes(out, chunk, filled);
+      filled = 0;
+    }
+  }
+  put_bytes(out, weights->block_zero_points, flags & FLAG_BLOCK_ZERO_POINTS ? count : 0);
+}
+
 static void put_record(writer *out, const weft_weights *weights, const weft_descriptor *stream) {
   const size_t filters = weft_weights_filters(weights);
   const bool scales_vary = weft_words_vary(weights->scales, filters);
@@ -49,21 +87,25 @@ static void put_record(writer *out, const weft_weights *weights, const weft_desc
   put_number(out, strlen(weights->name), 4);
   put_bytes(out, weights->name, strlen(weights->name));
   put_number(out, weights->type, 1);
-  put_number(out,
-             weights->depthwise * FLAG_DEPTHWISE + scales_vary * FLAG_SCALE_PER_FILTER +
-                 zero_points_vary * FLAG_ZERO_POINT_PER_FILTER,
-             1);
+  const unsigned flags = weights->depthwise * FLAG_DEPTHWISE + scales_vary * FLAG_SCALE_PER_FILTER +
+                         zero_points_vary * FLAG_ZERO_POINT_PER_FILTER +
+                         (weights->bits != 8) * FLAG_BITS + block_flags(weights);
+  put_number(out, flags, 1);
   put_number(out, weights->shape.rank, 1);
   for (int32_t i = 0; i < weights->shape.rank; i++) {
     put_number(out, weights->shape.dims[i], 4);
   }
   for (size_t f = 0; f < (scales_vary ? filters : 1); f++) {
-    uint32_t bits = 0;
-    memcpy(&bits, &weights->scales[f], sizeof bits);
-    put_number(out, bits, 4);
+    put_number(out, bits_of(weights->scales[f]), 4);
   }
   for (size_t f = 0; f < (zero_points_vary ? filters : 1); f++) {
     put_number(out, weights->zero_points[f], 1);
+  }
+  if (flags & FLAG_BITS) {
+    put_number(out, weights->bits, 1);
+  }
+  if (flags & FLAG_BLOCKS) {
+    put_blocks(out, weights, flags);
   }
   uint32_t words[WEFT_MAX_DESCRIPTOR_WORDS];
   weft_descriptor_pack(stream, words);
@@ -142,8 +184,32 @@ typedef struct {
   weft_shape shape;
   size_t filters;
   const uint8_t *scales, *zero_points;
+  uint32_t bits;
+  size_t block, block_count;
+  const uint8_t *block_scales, *block_zero_points;
   weft_descriptor stream;
 } record;
+
+static size_t block_scale_size(const record *entry) {
+  return entry->flags & FLAG_SHORT_BLOCK_SCALES ? 2 : 4;
+}
+
+static bool take_blocks(reader *in, record *entry) {
+  if (!(entry->flags & FLAG_BLOCKS)) {
+    return entry->flags < FLAG_BLOCKS;
+  }
+  entry->block = take_number(in, 4);
+  const size_t count = weft_shape_elements(&entry->shape);
+  if (entry->block == 0 || count == 0 || entry->type != WEFT_INT8 ||
+      entry->flags & FLAG_DEPTHWISE) {
+    return false;
+  }
+  entry->block_count = entry->filters * weft_ceil_div(count / entry->filters, entry->block);
+  entry->block_scales = take_bytes(in, entry->block_count * block_scale_size(entry));
+  entry->block_zero_points =
+      entry->flags & FLAG_BLOCK_ZERO_POINTS ? take_bytes(in, entry->block_count) : NULL;
+  return true;
+}
 
 static bool take_record(reader *in, record *entry) {
   *entry = (record){.name_length = take_number(in, 4)};
@@ -165,6 +231,10 @@ static bool take_record(reader *in, record *entry) {
   entry->scales = take_bytes(in, 4 * (entry->flags & FLAG_SCALE_PER_FILTER ? entry->filters : 1));
   entry->zero_points =
       take_bytes(in, entry->flags & FLAG_ZERO_POINT_PER_FILTER ? entry->filters : 1);
+  entry->bits = entry->flags & FLAG_BITS ? (uint32_t)take_number(in, 1) : 8;
+  if (entry->bits < 2 || entry->bits > 8 || !take_blocks(in, entry)) {
+    return false;
+  }
   uint32_t words[UINT8_MAX];
   const size_t count = take_number(in, 1);
   for (size_t i = 0; i < count; i++) {
@@ -193,6 +263,26 @@ static weft_status check_records(reader records, size_t count, weft_error *error
   return WEFT_OK;
 }
 
+// A short scale is the upper half of a float.
+static float scale_at(const uint8_t *scales, size_t index, size_t size) {
+  reader in = {scales + index * size, size, false};
+  const uint32_t bits = (uint32_t)take_number(&in, size) << (32 - 8 * size);
+  float scale = 0;
+  memcpy(&scale, &bits, sizeof scale);
+  return scale;
+}
+
+static weft_status restore_blocks(const record *entry, weft_weights *weights, weft_error *error) {
+  WEFT_TRY(weft_weights_add_blocks(weights, entry->block, entry->block_zero_points != NULL, error));
+  for (size_t i = 0; i < entry->block_count; i++) {
+    weights->block_scales[i] = scale_at(entry->block_scales, i, block_scale_size(entry));
+  }
+  if (entry->block_zero_points != NULL) {
+    memcpy(weights->block_zero_points, entry->block_zero_points, entry->block_count);
+  }
+  return WEFT_OK;
+}
+
 static weft_status restore_record(record *entry, weft_image image, weft_decoder decode,
                                   weft_graph *graph, weft_error *error) {
   char *name = strndup(entry->name, entry->name_length);
@@ -207,12 +297,12 @@ static weft_status restore_record(record *entry, weft_image image, weft_decoder 
   WEFT_TRY(weft_graph_add_weights(graph, &added, error));
   weft_weights *weights = &graph->weights[graph->weights_count - 1];
   for (size_t f = 0; f < entry->filters; f++) {
-    reader scale = {entry->scales + (entry->flags & FLAG_SCALE_PER_FILTER ? 4 * f : 0), 4, false};
-    const uint32_t bits = (uint32_t)take_number(&scale, 4);
-    memcpy(&weights->scales[f], &bits, sizeof bits);
+    weights->scales[f] = scale_at(entry->scales, entry->flags & FLAG_SCALE_PER_FILTER ? f : 0, 4);
     weights->zero_points[f] = (int32_t)weft_element(
         entry->type, entry->zero_points, entry->flags & FLAG_ZERO_POINT_PER_FILTER ? f : 0);
   }
+  weights->bits = entry->bits;
+  WEFT_TRY(entry->block > 0 ? restore_blocks(entry, weights, error) : WEFT_OK);
   image.streams = &entry->stream;
   image.stream_count = 1;
   return weft_image_restore(&image, 0, weights, decode, weights->values, error);

@@ -34,6 +34,12 @@ static weft_status map_descriptor(int descriptor, const char *path, weft_file *f
     return system_failure("read", path, error);
   }
   *file = (weft_file){bytes, (size_t)info.st_size};
+  static const char LFS[] = "version https://git-lfs";
+  if (file->size >= strlen(LFS) && memcmp(bytes, LFS, strlen(LFS)) == 0) {
+    weft_file_unmap(file);
+    return WEFT_FAIL(error, WEFT_ERR_FORMAT,
+                     "%s is a Git LFS pointer: run 'git lfs pull' to fetch the real file", path);
+  }
   return WEFT_OK;
 }
 

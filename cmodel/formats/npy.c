@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/npy_header.h"
+
 static const char MAGIC[6] = "\x93NUMPY";
 
 // The letter of each type in a header; its size follows it.
@@ -20,11 +22,6 @@ static char host_order(void) { return *(const char *)&(uint16_t){1} == 1 ? '<' :
 typedef struct {
   const char *next, *end;
 } cursor;
-
-typedef struct {
-  weft_array array;
-  bool swapped, fortran;
-} header;
 
 // Skips spaces, and then `text` if it comes next.
 static bool take(cursor *at, const char *text) {
@@ -54,7 +51,7 @@ static weft_status damaged(weft_error *error) {
   return WEFT_FAIL(error, WEFT_ERR_FORMAT, "the .npy header is damaged");
 }
 
-static weft_status parse_type(cursor *at, header *parsed, weft_error *error) {
+static weft_status parse_type(cursor *at, weft_npy_header *parsed, weft_error *error) {
   if (take(at, "[")) {
     return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "a structured array: save one field of it");
   }
@@ -107,7 +104,7 @@ static weft_status parse_shape(cursor *at, weft_shape *shape, weft_error *error)
   return WEFT_OK;
 }
 
-static weft_status parse_header(cursor at, header *parsed, weft_error *error) {
+static weft_status parse_header(cursor at, weft_npy_header *parsed, weft_error *error) {
   bool has_type = false, has_shape = false, has_order = false;
   if (!take(&at, "{")) {
     return damaged(error);
@@ -171,7 +168,7 @@ static size_t fortran_place(const weft_shape *shape, size_t index) {
   return place;
 }
 
-static void copy_elements(const header *parsed, const char *from, char *to) {
+static void copy_elements(const weft_npy_header *parsed, const char *from, char *to) {
   const size_t count = weft_shape_elements(&parsed->array.shape);
   const size_t size = weft_dtype_size(parsed->array.type);
   if (!parsed->fortran && !parsed->swapped) {
@@ -186,25 +183,33 @@ static void copy_elements(const header *parsed, const char *from, char *to) {
   }
 }
 
+weft_status weft_npy_read_header(const void *bytes, size_t size, uint64_t file_size,
+                                 weft_npy_header *parsed, weft_error *error) {
+  cursor at;
+  *parsed = (weft_npy_header){0};
+  WEFT_TRY(find_header(bytes, size, &at, error));
+  WEFT_TRY(parse_header(at, parsed, error));
+  parsed->size = (size_t)(at.end - (const char *)bytes);
+  const size_t available = file_size - parsed->size;
+  const weft_array *array = &parsed->array;
+  if (weft_shape_elements(&array->shape) > available / weft_dtype_size(array->type)) {
+    return WEFT_FAIL(error, WEFT_ERR_FORMAT,
+                     "the .npy file is truncated: %zu bytes of data cannot hold %s %s", available,
+                     weft_shape_format(&array->shape).text, weft_dtype_name(array->type));
+  }
+  return WEFT_OK;
+}
+
 weft_status weft_npy_read(const void *bytes, size_t size, weft_array *array, weft_error *error) {
   *array = (weft_array){0};
-  cursor at;
-  header parsed = {0};
-  WEFT_TRY(find_header(bytes, size, &at, error));
-  WEFT_TRY(parse_header(at, &parsed, error));
-  const size_t available = size - (size_t)(at.end - (const char *)bytes);
+  weft_npy_header parsed;
+  WEFT_TRY(weft_npy_read_header(bytes, size, size, &parsed, error));
   const size_t count = weft_shape_elements(&parsed.array.shape);
-  const size_t element_size = weft_dtype_size(parsed.array.type);
-  if (count > available / element_size) {
-    return WEFT_FAIL(
-        error, WEFT_ERR_FORMAT, "the .npy file is truncated: %zu bytes of data cannot hold %s %s",
-        available, weft_shape_format(&parsed.array.shape).text, weft_dtype_name(parsed.array.type));
-  }
-  parsed.array.data = malloc(count * element_size + 1);
+  parsed.array.data = malloc(count * weft_dtype_size(parsed.array.type) + 1);
   if (parsed.array.data == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
-  copy_elements(&parsed, at.end, parsed.array.data);
+  copy_elements(&parsed, (const char *)bytes + parsed.size, parsed.array.data);
   *array = parsed.array;
   return WEFT_OK;
 }

@@ -2,18 +2,20 @@
 #include <errno.h>
 #include <zip.h>
 
+#include "formats/source/named.h"
 #include "graph/memory.h"
 #include "weft/npy.h"
 #include "weft/npz.h"
 
-enum { MAX_KEY = 1000, KEY_ROOM = MAX_KEY + 32, ENTRY_ROOM = KEY_ROOM + 32, ARRAYS = 3 };
-static const char *const SUFFIXES[ARRAYS] = {".npy", ".scale.npy", ".zero_point.npy"};
+enum { MAX_KEY = 1000, KEY_ROOM = MAX_KEY + 32, ENTRY_ROOM = KEY_ROOM + 32, ARRAYS = 4 };
+static const char *const SUFFIXES[ARRAYS] = {".npy", ".scale.npy", ".zero_point.npy", ".block.npy"};
 
 static weft_status zip_failure(zip_error_t *cause, weft_error *error) {
   return WEFT_FAIL(error, WEFT_ERR_IO, "cannot write the .npz file: %s", zip_error_strerror(cause));
 }
 
-// Unzipping must stay inside the current folder, so no part of the path is empty or starts with a dot.
+// Unzipping must stay inside the current folder, so no part of the path is empty or starts with a
+// dot.
 static void harmless_key(const char *name, char *key) {
   snprintf(key, MAX_KEY, "%s", name[0] != '\0' ? name : "weights");
   for (char *c = key; *c != '\0'; c++) {
@@ -61,6 +63,44 @@ static weft_status add_array(zip_t *archive, const char *entry, const weft_array
   return WEFT_OK;
 }
 
+static weft_status add_arrays(zip_t *archive, const char *key, const weft_array *arrays, int count,
+                              weft_error *error) {
+  for (int i = 0; i < count; i++) {
+    char entry[ENTRY_ROOM];
+    snprintf(entry, sizeof entry, "%s%s", key, SUFFIXES[i]);
+    WEFT_TRY(add_array(archive, entry, &arrays[i], error));
+  }
+  return WEFT_OK;
+}
+
+// The values get their blocks' zero points back.
+static weft_status add_blocked(zip_t *archive, const char *key, const weft_weights *weights,
+                               weft_error *error) {
+  const size_t blocks = weft_row_blocks(weights);
+  const size_t count = weft_weights_count(weights);
+  int8_t *values = weft_allocate(count + weights->rows * blocks, 1);
+  if (values == NULL) {
+    return WEFT_OUT_OF_MEMORY(error);
+  }
+  int8_t *zero_points =
+      weights->block_zero_points != NULL ? weights->block_zero_points : values + count;
+  for (size_t row = 0, i = 0; row < weights->rows; row++) {
+    for (size_t column = 0; column < weights->columns; column++, i++) {
+      values[i] =
+          (int8_t)(weights->values[i] + zero_points[row * blocks + column / weights->block]);
+    }
+  }
+  const weft_shape grid = {2, {(int32_t)weights->rows, (int32_t)blocks}};
+  uint32_t block = (uint32_t)weights->block;
+  const weft_array arrays[] = {{WEFT_INT8, weights->shape, values},
+                               {WEFT_FLOAT32, grid, weights->block_scales},
+                               {WEFT_INT8, grid, zero_points},
+                               {WEFT_UINT32, {0}, &block}};
+  const weft_status status = add_arrays(archive, key, arrays, ARRAYS, error);
+  free(values);
+  return status;
+}
+
 static weft_status add_weights(zip_t *archive, const weft_weights *weights, size_t index,
                                weft_error *error) {
   char key[KEY_ROOM];
@@ -68,16 +108,14 @@ static weft_status add_weights(zip_t *archive, const weft_weights *weights, size
   if (key_taken(archive, key)) {
     snprintf(key + strlen(key), KEY_ROOM - MAX_KEY, "#%zu", index);
   }
-  const weft_shape filters = {1, {(int32_t)weft_weights_filters(weights)}};
-  const weft_array arrays[ARRAYS] = {{weights->type, weights->shape, weights->values},
-                                     {WEFT_FLOAT32, filters, weights->scales},
-                                     {WEFT_INT32, filters, weights->zero_points}};
-  for (int i = 0; i < ARRAYS; i++) {
-    char entry[ENTRY_ROOM];
-    snprintf(entry, sizeof entry, "%s%s", key, SUFFIXES[i]);
-    WEFT_TRY(add_array(archive, entry, &arrays[i], error));
+  if (weights->block > 0) {
+    return add_blocked(archive, key, weights, error);
   }
-  return WEFT_OK;
+  const weft_shape filters = {1, {(int32_t)weft_weights_filters(weights)}};
+  const weft_array arrays[] = {{weights->type, weights->shape, weights->values},
+                               {WEFT_FLOAT32, filters, weights->scales},
+                               {WEFT_INT32, filters, weights->zero_points}};
+  return add_arrays(archive, key, arrays, ARRAYS - 1, error);
 }
 
 static weft_status copy_source(zip_source_t *source, FILE *file, weft_error *error) {
@@ -93,7 +131,9 @@ static weft_status copy_source(zip_source_t *source, FILE *file, weft_error *err
   if (count < 0) {
     return zip_failure(zip_source_error(source), error);
   }
-  return ferror(file) ? WEFT_FAIL(error, WEFT_ERR_IO, "cannot write the .npz file: %s", strerror(errno)) : WEFT_OK;
+  return ferror(file)
+             ? WEFT_FAIL(error, WEFT_ERR_IO, "cannot write the .npz file: %s", strerror(errno))
+             : WEFT_OK;
 }
 
 // The archive is built in memory, because libzip seeks and `file` may be a pipe.
@@ -105,6 +145,8 @@ weft_status weft_npz_write_weights(FILE *file, const weft_graph *graph, weft_err
     return WEFT_OUT_OF_MEMORY(error);
   }
   zip_source_keep(memory);
+  zip_set_archive_comment(archive, SOURCE_STREAM_ORDER_COMMENT,
+                          strlen(SOURCE_STREAM_ORDER_COMMENT));
   weft_status status = WEFT_OK;
   for (size_t i = 0; i < graph->weights_count && status == WEFT_OK; i++) {
     status = add_weights(archive, &graph->weights[i], i, error);

@@ -47,8 +47,8 @@ std::optional<weft_dtype> Dtype(fb::TensorType type) {
   return std::nullopt;
 }
 
-weft_status FindData(const tflite_file *file, uint32_t index, weft_tensor *tensor,
-                     weft_error *error) {
+weft_status FindBuffer(const tflite_file *file, uint32_t index, weft_tensor *tensor, size_t *size,
+                       weft_error *error) {
   const auto *buffers = fb::GetModel(file->bytes)->buffers();
   if (index >= Count(buffers)) {
     return index == 0 ? WEFT_OK
@@ -62,17 +62,23 @@ weft_status FindData(const tflite_file *file, uint32_t index, weft_tensor *tenso
     return WEFT_FAIL(error, WEFT_ERR_FORMAT,
                      "the file is truncated: tensor '%.200s' lies past its end", tensor->name);
   }
-  const size_t size = outside ? buffer->size() : Count(buffer->data());
-  if (size == 0) {
-    return WEFT_OK;
+  *size = outside ? buffer->size() : Count(buffer->data());
+  if (*size > 0) {
+    tensor->constant =
+        const_cast<uint8_t *>(outside ? file->bytes + buffer->offset() : buffer->data()->data());
   }
-  if (size < weft_tensor_bytes(tensor)) {
+  return WEFT_OK;
+}
+
+weft_status FindData(const tflite_file *file, uint32_t index, weft_tensor *tensor,
+                     weft_error *error) {
+  size_t size = 0;
+  WEFT_TRY(FindBuffer(file, index, tensor, &size, error));
+  if (size > 0 && size < weft_tensor_bytes(tensor)) {
     return WEFT_FAIL(error, WEFT_ERR_FORMAT, "tensor '%.200s' has %zu bytes, too few for %s %s",
                      tensor->name, size, weft_shape_format(&tensor->shape).text,
                      weft_dtype_name(tensor->type));
   }
-  tensor->constant =
-      const_cast<uint8_t *>(outside ? file->bytes + buffer->offset() : buffer->data()->data());
   return WEFT_OK;
 }
 
@@ -162,6 +168,8 @@ tflite_options ReadOptions(const fb::Operator &op) {
   Read(op, &fb::UnpackOptions::axis, &out.axis);
   Read(op, &fb::SpaceToDepthOptions::block_size, &out.block_size);
   Read(op, &fb::DepthToSpaceOptions::block_size, &out.block_size);
+  Read(op, &fb::BatchMatMulOptions::adjoint_x, &out.adjoint[0]);
+  Read(op, &fb::BatchMatMulOptions::adjoint_y, &out.adjoint[1]);
   Read(op, &fb::SoftmaxOptions::beta, &out.factor);
   Read(op, &fb::LeakyReluOptions::slope, &out.factor);
   Read(op, &fb::GeluOptions::approximate, &out.approximate);
@@ -274,6 +282,26 @@ weft_status tflite_get_tensor(const tflite_subgraph *subgraph, int32_t index, tf
   }
   tensor->sparse = source->sparsity() != nullptr;
   return tensor->sparse ? WEFT_OK : FindData(subgraph->file, source->buffer(), plain, error);
+}
+
+weft_status tflite_get_stored(const tflite_subgraph *subgraph, int32_t index, tflite_stored *stored,
+                              weft_error *error) {
+  const fb::Tensor *source = At(Subgraph(subgraph->file, subgraph->index)->tensors(), index);
+  *stored = {{}, fb::EnumNameTensorType(source->type()), 0, nullptr};
+  weft_tensor *plain = &stored->plain.tensor;
+  plain->name = const_cast<char *>(flatbuffers::GetCstring(source->name()));
+  const tflite_list dims = List(source->shape());
+  plain->shape.rank = static_cast<int32_t>(std::min<size_t>(dims.count, WEFT_MAX_RANK));
+  std::copy_n(dims.values, plain->shape.rank, plain->shape.dims);
+  if (dims.count > WEFT_MAX_RANK) {
+    stored->obstacle = "past the limit of 6 axes";
+  } else if (source->sparsity() != nullptr) {
+    stored->obstacle = "in TFLite's sparse form: convert without it";
+  } else if (source->quantisation() != nullptr &&
+             ReadQuantisation(*source->quantisation(), &stored->plain, nullptr) != WEFT_OK) {
+    stored->obstacle = "it has blockwise or custom quantisation";
+  }
+  return FindBuffer(subgraph->file, source->buffer(), plain, &stored->size, error);
 }
 
 int32_t tflite_zero_point(const tflite_tensor *tensor, size_t index) {

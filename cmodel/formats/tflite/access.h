@@ -32,6 +32,14 @@ typedef struct {
   int32_t axis;             // that several scales run along
 } tflite_tensor;
 
+// A tensor of any type, as it is stored. Nothing about it has been checked.
+typedef struct {
+  tflite_tensor plain;    // but for its type
+  const char *type_name;  // "INT4"; empty if unknown
+  size_t size;            // of its data; 0 if it is not a constant
+  const char *obstacle;   // NULL, or why the data is not an array of that shape with those scales
+} tflite_stored;
+
 // The options of all operators. Those that an operator lacks are 0.
 typedef struct {
   int32_t activation;  // 0 none, 1 ReLU, 2 ReLU from -1 to 1, 3 ReLU6
@@ -40,6 +48,7 @@ typedef struct {
   int32_t axis, block_size;
   uint32_t begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask;
   bool end_is_offset, keep_rank, shuffled, approximate, align_corners, half_pixel_centres;
+  bool adjoint[2];   // a batched matrix product transposes this operand
   float factor;      // a softmax's beta or a leaky ReLU's slope
   tflite_list list;  // a reshape's shape or a squeeze's axes
 } tflite_options;
@@ -62,6 +71,10 @@ weft_status tflite_get_operator(const tflite_subgraph *subgraph, size_t index, t
 
 // Checks `index`, the rank, the type, and that a constant's data fills its shape.
 weft_status tflite_get_tensor(const tflite_subgraph *subgraph, int32_t index, tflite_tensor *tensor,
+                              weft_error *error);
+
+// `index` is below the tensor count.
+weft_status tflite_get_stored(const tflite_subgraph *subgraph, int32_t index, tflite_stored *stored,
                               weft_error *error);
 
 // Saturated to 32 bits. `index` is below the zero point count.

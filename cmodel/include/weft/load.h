@@ -10,8 +10,7 @@ WEFT_BEGIN_DECLS
 // A network that can run. Fills an empty `graph`, and leaves it empty on failure.
 weft_status weft_load_network(const char *path, weft_graph *graph, weft_error *error);
 
-// The weight tensors alone, of a model or of a lone int8 or uint8 .npy tensor. That tensor has an
-// empty name and a scale of 1; its zero point is 0 if it is int8, and otherwise its commonest value.
+// The weight tensors alone, of any file that weft/source.h opens, with floats quantised by default.
 weft_status weft_load_weights(const char *path, weft_graph *graph, weft_error *error);
 
 weft_status weft_load_array(const char *path, weft_array *array, weft_error *error);

@@ -52,6 +52,10 @@ weft_status weft_source_open(const char *path, weft_source *source, weft_error *
 // Accepts a zeroed source.
 void weft_source_close(weft_source *source);
 
+// Fails if `output` is one of the source's files, shards and external data included.
+weft_status weft_source_refuse_overwrite(const weft_source *source, const char *output,
+                                         weft_error *error);
+
 // Reads tensor `index` into new `weights`, which are zeroed on failure. Integers are kept as they
 // are, and floats are quantised. Any number of threads may call it at once. It needs little memory
 // beyond the result, and lets go of the file's pages that it has read.
