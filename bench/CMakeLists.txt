@@ -17,6 +17,8 @@ add_library(weft_host_bench MODULE bytes.c codecs.c networks.c)
 target_link_libraries(weft_host_bench PRIVATE weft_timing weft_host weft_formats ${ZSTD_LIBRARY})
 weft_strict(weft_host_bench)
 
+weft_add_bench(weft_source_speed SOURCES sources.c LIBRARIES weft_formats)
+
 if(WEFT_RTL)
   weft_add_bench(weft_accelerator_speed SOURCES accelerator.c LIBRARIES weft_rtl weft_formats)
   weft_add_bench(weft_accelerator_accuracy SOURCES accelerator_accuracy.c LIBRARIES weft_rtl)

@@ -66,10 +66,13 @@ static size_t bias_length(const namer *file, const char *name) {
   return bias != NULL && bias->view.rank == 1 ? bias->view.dims[0] : 0;
 }
 
-// Whether the bias shows that the second axis counts the filters.
-static bool bias_follows_second_axis(const namer *file, const source_named *tensor) {
+// A bias that fits the second axis, and not the first, shows that the layer is stored transposed.
+// Returns its groups, or 0 if it is not.
+static size_t transposed_groups(const namer *file, const source_named *tensor) {
+  const size_t *dims = tensor->view.dims;
   const size_t length = bias_length(file, tensor->name);
-  return length == tensor->view.dims[1] && length != tensor->view.dims[0];
+  const size_t groups = dims[1] > 0 && length != dims[0] && length % dims[1] == 0 ? length / dims[1] : 0;
+  return groups == 1 || (groups > 1 && tensor->view.rank > 2 && dims[0] % groups == 0) ? groups : 0;
 }
 
 static bool has_conv1d_name(const char *name) {
@@ -80,7 +83,7 @@ static bool has_conv1d_name(const char *name) {
 static bool shows_conv1d(const namer *file, const source_named *tensor) {
   const size_t *dims = tensor->view.dims;
   return tensor->view.rank == 2 && has_conv1d_name(tensor->name) &&
-         (bias_follows_second_axis(file, tensor) ||
+         (transposed_groups(file, tensor) > 0 ||
           (strstr(tensor->name, "c_attn") != NULL && dims[1] == 3 * dims[0]));
 }
 
@@ -117,7 +120,8 @@ static source_layout keras_layout(const source_named *tensor) {
 
 static source_layout pytorch_layout(const namer *file, const source_named *tensor, bool weight,
                                     size_t *groups) {
-  const bool transposed = weight && bias_follows_second_axis(file, tensor);
+  const size_t by_bias = weight ? transposed_groups(file, tensor) : 0;
+const bool transposed = by_bias > 0;
   if (tensor->view.rank == 2) {
     return transposed || (file->conv1d && has_conv1d_name(tensor->name)) ? SOURCE_IO : SOURCE_OI;
   }
@@ -125,7 +129,8 @@ static source_layout pytorch_layout(const namer *file, const source_named *tenso
     return SOURCE_OI;
   }
   if (transposed || matches(tail_of(tensor->name), "*@(deconv|conv?([123]d)?(_)transpose)*")) {
-    return SOURCE_IOHW;
+    *groups = transposed ? by_bias : 1;
+return SOURCE_IOHW;
   }
   *groups = is_depthwise(file, tensor) ? tensor->view.dims[0] : 1;
   return SOURCE_OIHW;
@@ -284,15 +289,23 @@ static void take(source_named *companion) {
   }
 }
 
-static weft_status survey(namer *file, source_named *items) {
+static void list_widths(namer *file, const source_named *items) {
   for (size_t i = 0; i < file->count; i++) {
-    file->sorted[i] = &items[i];
-    if (items[i].view.rank >= 2 && items[i].view.dims[1] > 1) {
-      file->widths[file->width_count++] = items[i].view.dims[0];
+    const source_view *view = &items[i].view;
+    if (view->rank >= 2 && view->dims[1] > 1) {
+      const size_t groups = transposed_groups(file, &items[i]);
+      file->widths[file->width_count++] = groups > 0 ? groups * view->dims[1] : view->dims[0];
     }
   }
   qsort(file->widths, file->width_count, sizeof *file->widths, compare_sizes);
+}
+
+static weft_status survey(namer *file, source_named *items) {
+  for (size_t i = 0; i < file->count; i++) {
+    file->sorted[i] = &items[i];
+  }
   qsort(file->sorted, file->count, sizeof(void *), compare_names);
+  list_widths(file, items);
   for (size_t i = 0; i < file->count; i++) {
     if (i > 0 && compare_names(&file->sorted[i - 1], &file->sorted[i]) == 0) {
       return WEFT_FAIL(file->error, WEFT_ERR_FORMAT, "two tensors are named '%s'",

@@ -67,19 +67,37 @@ static const Onnx__NodeProto *find_scale_product(const onnx_scope *scope,
   return factor != NULL && onnx_is_op(factor->producer, "Mul") ? factor->producer : NULL;
 }
 
+// Where `next` takes the output of `node`, followed by its scale and zero point; or -1.
+static int quantised_input(const Onnx__NodeProto *next, const Onnx__NodeProto *node) {
+  if (onnx_is_op(next, "DequantizeLinear")) {
+    return 0;
+  }
+  for (int input = 0; next != NULL && strncmp(next->op_type, "QLinear", 7) == 0 && input <= 3; input++) {
+    if (strcmp(weft_onnx_input(next, (size_t)input), node->output[0]) == 0) {
+      return input;
+    }
+  }
+  return -1;
+}
+
 // Scales that only a later node applies. Without them the integers are still right.
 static weft_status add_later_scaling(const onnx_scope *scope, const Onnx__NodeProto *node, int axis,
                                      onnx_trace *trace) {
   onnx_trace scaled = *trace;
   const Onnx__NodeProto *product = find_scale_product(scope, node);
-  if (onnx_is_op(node, "Gather") && onnx_is_op(next_node(scope, node), "DequantizeLinear")) {
-    const onnx_scaling per_tensor = {1, 2, SOURCE_RANK, 0};
-    WEFT_TRY(onnx_trace_scaling(scope, next_node(scope, node), per_tensor, &scaled));
+  const Onnx__NodeProto *next = next_node(scope, node);
+  const int input = onnx_is_op(node, "Gather") ? quantised_input(next, node) : -1;
+  if (input >= 0) {
+    const onnx_scaling per_tensor = {input + 1, input + 2, SOURCE_RANK, 0};
+    WEFT_TRY(onnx_trace_scaling(scope, next, per_tensor, &scaled));
   } else if (product != NULL &&
              (onnx_is_op(node, "MatMulInteger") || onnx_is_op(node, "ConvInteger"))) {
     WEFT_TRY(onnx_trace_scaling(scope, product, (onnx_scaling){1, 0, axis, 0}, &scaled));
   }
   *trace = scaled.reason == NULL ? scaled : *trace;
+  if (onnx_is_op(node, "Gather") && trace->uses[SOURCE_SCALES] == NULL) {
+    trace->view.zero = SOURCE_ZERO_IS_COMMONEST;
+  }
   return WEFT_OK;
 }
 
