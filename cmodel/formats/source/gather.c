@@ -130,7 +130,7 @@ static size_t offset_of(const axes *joined, size_t index) {
   return offset + index * joined->strides[joined->rank - 1];
 }
 
-enum { TILE = 8, BAND = 64, LINE_BYTES = 64, COLUMNS_AHEAD = 16, BAND_FLOATS = 4096 };
+enum { TILE = 8, STRIP = 64, BAND = 64, LINE_BYTES = 64, COLUMNS_AHEAD = 16, BAND_FLOATS = 4096 };
 typedef float tile_row __attribute__((vector_size(TILE * sizeof(float))));
 
 // tile[c][r] goes to out[r * pitch + c], for 8 by 8 of them.
@@ -158,8 +158,10 @@ INLINED void transpose_tile(const float *tile, float *out, size_t pitch) {
 
 INLINED void transpose(const float *tile, size_t height, size_t width, float *out, size_t pitch) {
   size_t row = 0;
-  for (; width == TILE && row + TILE <= height; row += TILE) {
-    transpose_tile(tile + row, out + row * pitch, pitch);
+  for (; width == STRIP && row + TILE <= height; row += TILE) {
+    for (size_t column = 0; column < STRIP; column += TILE) {
+      transpose_tile(tile + column * BAND + row, out + row * pitch + column, pitch);
+    }
   }
   for (; row < height; row++) {
     for (size_t column = 0; column < width; column++) {
@@ -173,14 +175,14 @@ INLINED void transpose(const float *tile, size_t height, size_t width, float *ou
 VECTORISED static void gather_transposed(const source_array *array, const axes *across,
                                          size_t first, size_t height, size_t columns, float *out) {
   const size_t bits = source_type_bits(array->type);
-  float tile[TILE * BAND];
-  for (size_t left = 0; left < columns; left += TILE) {
-    const size_t width = weft_min_size(TILE, columns - left);
+  _Alignas(LINE_BYTES) float tile[STRIP * BAND];
+  for (size_t left = 0; left < columns; left += STRIP) {
+    const size_t width = weft_min_size(STRIP, columns - left);
     for (size_t i = 0; i < width; i++) {
       const size_t ahead = offset_of(across, weft_min_size(left + i + COLUMNS_AHEAD, columns - 1));
       const uint8_t *run = array->bytes + (first + ahead) * bits / 8;
       for (size_t byte = 0; byte < height * bits / 8 + LINE_BYTES; byte += LINE_BYTES) {
-        __builtin_prefetch(run + byte);
+        __builtin_prefetch(run + byte, 0, 2);
       }
       convert(array, first + offset_of(across, left + i), 1, height, tile + i * BAND);
     }

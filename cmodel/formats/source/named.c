@@ -71,7 +71,8 @@ static size_t bias_length(const namer *file, const char *name) {
 static size_t transposed_groups(const namer *file, const source_named *tensor) {
   const size_t *dims = tensor->view.dims;
   const size_t length = bias_length(file, tensor->name);
-  const size_t groups = dims[1] > 0 && length != dims[0] && length % dims[1] == 0 ? length / dims[1] : 0;
+  const size_t groups =
+      dims[1] > 0 && length != dims[0] && length % dims[1] == 0 ? length / dims[1] : 0;
   return groups == 1 || (groups > 1 && tensor->view.rank > 2 && dims[0] % groups == 0) ? groups : 0;
 }
 
@@ -121,7 +122,7 @@ static source_layout keras_layout(const source_named *tensor) {
 static source_layout pytorch_layout(const namer *file, const source_named *tensor, bool weight,
                                     size_t *groups) {
   const size_t by_bias = weight ? transposed_groups(file, tensor) : 0;
-const bool transposed = by_bias > 0;
+  const bool transposed = by_bias > 0;
   if (tensor->view.rank == 2) {
     return transposed || (file->conv1d && has_conv1d_name(tensor->name)) ? SOURCE_IO : SOURCE_OI;
   }
@@ -130,7 +131,7 @@ const bool transposed = by_bias > 0;
   }
   if (transposed || matches(tail_of(tensor->name), "*@(deconv|conv?([123]d)?(_)transpose)*")) {
     *groups = transposed ? by_bias : 1;
-return SOURCE_IOHW;
+    return SOURCE_IOHW;
   }
   *groups = is_depthwise(file, tensor) ? tensor->view.dims[0] : 1;
   return SOURCE_OIHW;

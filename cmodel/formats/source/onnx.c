@@ -72,7 +72,8 @@ static int quantised_input(const Onnx__NodeProto *next, const Onnx__NodeProto *n
   if (onnx_is_op(next, "DequantizeLinear")) {
     return 0;
   }
-  for (int input = 0; next != NULL && strncmp(next->op_type, "QLinear", 7) == 0 && input <= 3; input++) {
+  for (int input = 0; next != NULL && strncmp(next->op_type, "QLinear", 7) == 0 && input <= 3;
+       input++) {
     if (strcmp(weft_onnx_input(next, (size_t)input), node->output[0]) == 0) {
       return input;
     }

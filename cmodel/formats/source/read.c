@@ -6,6 +6,8 @@
 #include "formats/source/vectorise.h"
 #include "graph/memory.h"
 
+enum { LINE_BYTES = 64 };
+
 typedef struct {
   source_matrix matrix;
   size_t band_rows;
@@ -177,7 +179,7 @@ static void take_commonest_as_zero(weft_weights *weights) {
 static weft_status allocate_bands(reader *in) {
   in->band_rows = source_band_rows(&in->matrix);
   const size_t count = in->band_rows * in->weights->columns;
-  in->band = weft_allocate(count, sizeof *in->band);
+  in->band = aligned_alloc(LINE_BYTES, weft_round_up(count * sizeof *in->band, LINE_BYTES));
   in->mask = weft_allocate(has(in, SOURCE_MASK) ? count : 0, sizeof *in->mask);
   return in->band != NULL && in->mask != NULL ? WEFT_OK : WEFT_OUT_OF_MEMORY(in->error);
 }
