@@ -19,3 +19,4 @@ set(WEFT_CHECK_RTL ${check_rtl} CACHE INTERNAL "The protocol checkers")
 
 add_subdirectory(fetch)
 add_subdirectory(engine)
+add_subdirectory(systemc)

@@ -41,7 +41,10 @@ static void compare(weft_run *run, const weft_engine *engine, size_t layer, cons
   const size_t size = weft_dtype_size(tensor->type);
   for (size_t i = 0; i * size < bytes; i++) {
     if (memcmp(expected + i * size, actual + i * size, size) != 0 && run->mismatches++ == 0) {
-      run->first_mismatch = (weft_difference){engine->name, run->rows_done, layer, i,
+      run->first_mismatch = (weft_difference){engine->name,
+                                              run->rows_done,
+                                              layer,
+                                              i,
                                               weft_element(tensor->type, expected, i),
                                               weft_element(tensor->type, actual, i)};
     }
@@ -78,7 +81,8 @@ static bool is_computed(const weft_graph *graph, size_t tensor) {
   return computed;
 }
 
-static weft_status run_all(weft_run *run, void **reference, void *const *checked, weft_error *error) {
+static weft_status run_all(weft_run *run, void **reference, void *const *checked,
+                           weft_error *error) {
   const weft_graph *graph = run->graph;
   weft_random random = {run->seed};
   for (; run->rows_done < run->rows; run->rows_done++) {
@@ -90,10 +94,11 @@ static weft_status run_all(weft_run *run, void **reference, void *const *checked
       }
       WEFT_TRY(run_layer(run, layer, reference, checked, error));
     }
-    for (size_t o = 0; o < graph->output_count; o++) {
+    for (size_t o = 0; run->outputs != NULL && o < graph->output_count; o++) {
       const size_t tensor = graph->outputs[o];
       const size_t bytes = weft_tensor_bytes(&graph->tensors[tensor]);
-      const void *from = checked != NULL && is_computed(graph, tensor) ? checked[tensor] : reference[tensor];
+      const void *from =
+          checked != NULL && is_computed(graph, tensor) ? checked[tensor] : reference[tensor];
       memcpy((uint8_t *)run->outputs[o].data + row * bytes, from, bytes);
     }
   }

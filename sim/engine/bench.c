@@ -30,12 +30,23 @@ static void write_register(void *context, uint32_t offset, uint32_t value) {
   transfer(context, offset, true, value);
 }
 
+weft_status weft_accelerator_attach(weft_accelerator_bench *bench,
+                                    const weft_accelerator_design *design, weft_axi_port port,
+                                    uint64_t seed, const char *waves, weft_error *error) {
+  *bench = (weft_accelerator_bench){
+      .design = design, .wiring.port = port, .device = {read_register, write_register, bench}};
+  return design->create(seed, waves, &bench->instance, error);
+}
+
+static void step_memory(void *memory, const weft_axi_master *master) {
+  weft_axi_memory_step(memory, master);
+}
+
 weft_status weft_accelerator_open(weft_accelerator_bench *bench,
                                   const weft_accelerator_design *design,
                                   const weft_rtl_options *options, uint8_t *bytes, size_t size,
                                   weft_error *error) {
-  *bench =
-      (weft_accelerator_bench){.design = design, .device = {read_register, write_register, bench}};
+  *bench = (weft_accelerator_bench){0};
   weft_axi_memory_options memory = {.size = size,
                                     .bus_bytes = options->hardware.bus_bytes,
                                     .timing = options->memory,
@@ -43,8 +54,13 @@ weft_status weft_accelerator_open(weft_accelerator_bench *bench,
                                     .reorder = options->stall_percent > 0,
                                     .seed = options->seed};
   memory.bytes = bytes;
-  WEFT_TRY(weft_axi_memory_create(&memory, &bench->wiring.memory, error));
-  return design->create(options->seed, options->waves, &bench->instance, error);
+  weft_axi_memory *created = NULL;
+  WEFT_TRY(weft_axi_memory_create(&memory, &created, error));
+  const weft_axi_port port = {weft_axi_memory_outputs(created), step_memory, created};
+  const weft_status status =
+      weft_accelerator_attach(bench, design, port, options->seed, options->waves, error);
+  bench->wiring.memory = created;
+  return status;
 }
 
 void weft_accelerator_close(weft_accelerator_bench *bench) {

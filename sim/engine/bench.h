@@ -27,6 +27,10 @@ weft_status weft_accelerator_open(weft_accelerator_bench *bench,
                                   const weft_accelerator_design *design,
                                   const weft_rtl_options *options, uint8_t *bytes, size_t size,
                                   weft_error *error);
+// The same with the caller's own `port` in place of a memory.
+weft_status weft_accelerator_attach(weft_accelerator_bench *bench,
+                                    const weft_accelerator_design *design, weft_axi_port port,
+                                    uint64_t seed, const char *waves, weft_error *error);
 void weft_accelerator_close(weft_accelerator_bench *bench);
 
 // Runs until the interrupt, for at most `cycles`. Fails if any check has since the bench opened.

@@ -33,7 +33,7 @@ weft_status Run(void *instance, weft_accelerator_wiring *wiring, uint64_t cycles
   top.apb_pwrite_i = wiring->pwrite;
   top.apb_paddr_i = wiring->paddr;
   top.apb_pwdata_i = wiring->pwdata;
-  const weft_axi_slave &slave = *weft_axi_memory_outputs(wiring->memory);
+  const weft_axi_slave &slave = *wiring->port.outputs;
   do {
     weft::DriveRead(top, slave);
     weft::DriveWrite(top, slave);
@@ -42,7 +42,7 @@ weft_status Run(void *instance, weft_accelerator_wiring *wiring, uint64_t cycles
     weft_axi_master master;
     weft::SampleRead(top, &master);
     weft::SampleWrite(top, &master);
-    weft_axi_memory_step(wiring->memory, &master);
+    wiring->port.step(wiring->port.context, &master);
     simulation.Edge();
     WEFT_TRY(simulation.Check(error));
   } while (--cycles > 0 && !top.irq_o);

@@ -8,9 +8,17 @@
 
 WEFT_BEGIN_DECLS
 
+// Whatever answers the design's AXI4 port, in the manner of axi_memory.h.
+typedef struct {
+  const weft_axi_slave *outputs;
+  void (*step)(void *context, const weft_axi_master *master);
+  void *context;
+} weft_axi_port;
+
 // What surrounds the design.
 typedef struct {
-  weft_axi_memory *memory;
+  weft_axi_port port;
+  weft_axi_memory *memory;      // behind the port, unless the bench was attached to another
   weft_scoreboard *scoreboard;  // of the fetch core's output; NULL checks nothing
   bool psel, penable, pwrite;
   uint8_t paddr;

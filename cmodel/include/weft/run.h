@@ -32,7 +32,7 @@ typedef struct {
   size_t rows;
   const weft_array *inputs;  // one per graph input, or NULL for seeded values
   uint64_t seed;
-  weft_array *outputs;  // one per graph output, from weft_allocate_rows()
+  weft_array *outputs;  // one per graph output, from weft_allocate_rows(), or NULL
   // Unless NULL, called before each layer of each row.
   void (*progress)(size_t done, size_t total);
 

@@ -1,0 +1,10 @@
+add_library(weft_example_firmware STATIC firmware.c)
+target_include_directories(weft_example_firmware PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weft_example_firmware PUBLIC weft_core)
+weft_strict(weft_example_firmware)
+
+if(TARGET weft_systemc)
+  add_executable(systemc_example main.cpp)
+  target_link_libraries(systemc_example PRIVATE weft_example_firmware weft_formats weft_run weft_systemc)
+  weft_strict(systemc_example)
+endif()

@@ -1,0 +1,10 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SYSTEMC QUIET IMPORTED_TARGET GLOBAL systemc)
+if(NOT SYSTEMC_FOUND)
+  message(STATUS "SystemC was not found, so the SystemC platform is left out")
+  return()
+endif()
+
+add_library(weft_systemc STATIC axi_bridge.cpp modules.cpp)
+target_link_libraries(weft_systemc PUBLIC weft_rtl PkgConfig::SYSTEMC)
+weft_strict(weft_systemc)
