@@ -12,10 +12,11 @@ static const weft_hardware CONFIGURATIONS[] = {
     {"wide", 128, 64, 1024, 512 << 10, 8, 3, SCHEMES},
 };
 
+// At 500 MHz. docs/memories.md gives each figure's source.
 static const weft_memory_timing MEMORIES[] = {
-    {"sram", 4, 64, 0},
-    {"flash", 100, 0.5, 0},
-    {"lpddr4", 100, 12.8, 0},
+    {"sram", 32, 64, 1.6},
+    {"flash", 64, 1, 2900},
+    {"lpddr4", 52, 9.6, 64},
 };
 
 weft_status weft_hardware_named(const char *name, weft_hardware *hardware, weft_error *error) {
