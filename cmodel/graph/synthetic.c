@@ -172,3 +172,14 @@ void weft_random_deltas(weft_random *random, int8_t *deltas, size_t positions, s
     deltas[i] = (int8_t)(zero ? 0 : weft_random_range(random, -half, half - 1));
   }
 }
+
+void weft_random_tensor(weft_random *random, const weft_tensor *tensor, void *buffer) {
+  if (tensor->type != WEFT_FLOAT32) {
+    weft_random_fill(random, buffer, weft_tensor_bytes(tensor));
+    return;
+  }
+  const size_t count = weft_shape_elements(&tensor->shape);
+  for (size_t i = 0; i < count; i++) {
+    ((float *)buffer)[i] = (float)(weft_random_next(random) >> 40) * 0x1p-24F;
+  }
+}

@@ -3,20 +3,8 @@
 #include <time.h>
 
 #include "graph/memory.h"
-#include "weft/random.h"
 #include "weft/run.h"
-
-// Floats lie in [0, 1), where most models' inputs do; any byte is a valid quantised input.
-static void fill_seeded(const weft_tensor *tensor, weft_random *random, void *buffer) {
-  if (tensor->type != WEFT_FLOAT32) {
-    weft_random_fill(random, buffer, weft_tensor_bytes(tensor));
-    return;
-  }
-  const size_t count = weft_shape_elements(&tensor->shape);
-  for (size_t i = 0; i < count; i++) {
-    ((float *)buffer)[i] = (float)(weft_random_next(random) >> 40) * 0x1p-24F;
-  }
-}
+#include "weft/synthetic.h"
 
 static void fill_inputs(const weft_graph *graph, const weft_array *inputs, size_t row,
                         weft_random *random, void *const *tensors) {
@@ -26,7 +14,7 @@ static void fill_inputs(const weft_graph *graph, const weft_array *inputs, size_
     if (inputs != NULL) {
       memcpy(tensors[graph->inputs[i]], (const uint8_t *)inputs[i].data + row * bytes, bytes);
     } else {
-      fill_seeded(tensor, random, tensors[graph->inputs[i]]);
+      weft_random_tensor(random, tensor, tensors[graph->inputs[i]]);
     }
   }
 }

@@ -24,6 +24,10 @@ weft_status weft_synthetic_graph(const weft_conv *conv, weft_random *random, wef
 // Deltas whose subsets take every body size, in runs and at random, with scattered zeros.
 void weft_random_deltas(weft_random *random, int8_t *deltas, size_t positions, size_t subset_size);
 
+// A seeded input. Floats lie in [0, 1), where most models' inputs do; any byte is a valid quantised
+// input.
+void weft_random_tensor(weft_random *random, const weft_tensor *tensor, void *buffer);
+
 WEFT_END_DECLS
 
 #endif
