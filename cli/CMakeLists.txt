@@ -2,7 +2,9 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 add_library(weft_cli OBJECT
+  check.c
   common_options.c
+  junit.c
   main.c
   options.c
   pack.c
@@ -10,9 +12,11 @@ add_library(weft_cli OBJECT
   run.c
   run_data.c
   run_report.c
-  source_report.c)
+  source_report.c
+  vectors.c
+  vectors_options.c)
 target_compile_definitions(weft_cli PRIVATE _GNU_SOURCE)
-target_link_libraries(weft_cli PUBLIC weft_cycles weft_formats weft_host weft_run PkgConfig::JANSSON)
+target_link_libraries(weft_cli PUBLIC weft_cycles weft_formats weft_host weft_run weft_vectors PkgConfig::JANSSON)
 weft_strict(weft_cli)
 
 if(TARGET weft_rtl)

@@ -7,5 +7,7 @@
 extern const cli_command cli_run_command;
 extern const cli_command cli_pack_command;
 extern const cli_command cli_unpack_command;
+extern const cli_command cli_vectors_command;
+extern const cli_command cli_check_command;
 
 #endif

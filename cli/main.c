@@ -14,6 +14,8 @@ static const cli_command *const COMMANDS[] = {
     &cli_run_command,
     &cli_pack_command,
     &cli_unpack_command,
+    &cli_vectors_command,
+    &cli_check_command,
 };
 
 // NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers

@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "weft/json.h"
+
 cli_string cli_count(uint64_t value) {
   char digits[24];
   const int length = snprintf(digits, sizeof digits, "%" PRIu64, value);
@@ -84,24 +86,9 @@ void cli_progress(size_t done, size_t total) {
   last_second = second;
 }
 
-json_t *cli_json_text(const char *text) {
-  json_t *string = json_string(text);
-  char *copy = string == NULL ? strdup(text) : NULL;
-  if (copy != NULL) {
-    keep_printable_ascii(copy);
-    string = json_string(copy);
-    free(copy);
-  }
-  return string;
-}
+json_t *cli_json_text(const char *text) { return weft_json_text(text); }
 
-json_t *cli_json_shape(const weft_shape *shape) {
-  json_t *dims = json_array();
-  for (int32_t i = 0; i < shape->rank; i++) {
-    json_array_append_new(dims, json_integer(shape->dims[i]));
-  }
-  return dims;
-}
+json_t *cli_json_shape(const weft_shape *shape) { return weft_json_shape(shape); }
 
 json_t *cli_json_real(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
