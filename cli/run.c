@@ -20,6 +20,7 @@ enum { MAX_STALL_PERCENT = 95 };
 typedef struct {
   const cli_call *call;
   int engine;
+  uint32_t threads;
   weft_codec codec;
   weft_pruning pruning;
   int rounding;  // a weft_rounding, or -1 for each layer's own
@@ -52,6 +53,7 @@ static weft_status parse_arguments(cli_call *call, run_job *job, weft_error *err
        cli_positive, &job->data.row_limit},
       {"engine", "E", "rtl (default) checks RTL and host against golden; golden; host", cli_choose,
        &engine},
+      {"threads", "N", "of the host engine (default 1)", cli_positive, &job->threads},
       {"rounding", "R", "double, single or even in layers with weights (default: the model's)",
        cli_choose, &rounding},
       CLI_CODEC_OPTIONS(&job->codec, "auto"),
@@ -63,6 +65,7 @@ static weft_status parse_arguments(cli_call *call, run_job *job, weft_error *err
        &job->platform.seed},
       {"waves", "F.fst", "write the RTL's waveforms", cli_text, &job->platform.waves},
   };
+  job->threads = 1;
   WEFT_TRY(cli_parse(call, options, CLI_COUNT(options), error));
   job->engine = engine.index;
   job->rounding = rounding.index;
@@ -73,6 +76,10 @@ static weft_status parse_arguments(cli_call *call, run_job *job, weft_error *err
   }
   if (job->engine != RTL && (job->platform.waves != NULL || job->platform.stall_percent > 0)) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "--waves and --stalls need --engine rtl");
+  }
+  if (job->threads > WEFT_HOST_MAX_THREADS) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "--threads: expected 1 to %d, not %u",
+                     WEFT_HOST_MAX_THREADS, job->threads);
   }
   if (job->platform.waves != NULL) {
     WEFT_TRY(run_data_protect(&job->data, call->operands[0], job->platform.waves, error));
@@ -95,7 +102,8 @@ static weft_status create_engine(run_job *job, int engine, weft_error *error) {
     return weft_golden_create(&job->graph, &job->image, created, error);
   }
   if (engine == HOST) {
-    return weft_host_create(&job->graph, &job->image, created, error);
+    WEFT_TRY(weft_host_create(&job->graph, &job->image, created, error));
+    return weft_host_set_threads(*created, job->threads, error);
   }
 #ifdef WEFT_WITH_RTL
   return weft_rtl_create(&job->graph, &job->image, &job->platform, created, error);

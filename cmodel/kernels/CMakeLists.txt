@@ -1,16 +1,18 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
 add_library(weft_host STATIC
   codec.c engine.c select.c
-  plan/arena.c plan/conv.c plan/dense.c plan/depthwise.c plan/operators.c plan/rescale.c)
+  plan/arena.c plan/conv.c plan/dense.c plan/depthwise.c plan/operators.c plan/rescale.c
+  plan/sparse.c plan/streamed.c)
 target_include_directories(weft_host PRIVATE . ..)
-target_link_libraries(weft_host PUBLIC weft_core)
+target_link_libraries(weft_host PUBLIC weft_core PRIVATE OpenMP::OpenMP_C)
 weft_strict(weft_host)
 
 # Compiles the kernel bodies over simd/<name>.h, with the compiler flags that follow the name.
 function(weft_add_tier name)
   add_library(weft_tier_${name} OBJECT
     body/class_offset_read.c body/class_offset_write.c body/dense.c body/depthwise.c
-    body/elementwise.c body/header_body.c body/pool.c body/requantise.c body/softmax.c body/stage.c
-    body/tier.c)
+    body/elementwise.c body/header_body.c body/pool.c body/requantise.c body/softmax.c body/sparse.c
+    body/stage.c body/streamed.c body/tier.c)
   target_include_directories(weft_tier_${name} PRIVATE . ..)
   target_compile_definitions(weft_tier_${name} PRIVATE WEFT_SIMD_HEADER="simd/${name}.h")
   target_compile_options(weft_tier_${name} PRIVATE ${ARGN})

@@ -5,9 +5,27 @@
 #include "plan/plan.h"
 #include "weft/codec.h"
 
-// A plan is made once, for the tier's shape. Running it writes only to `output` and `scratch`.
+// One of the `count` threads that share a layer.
+typedef struct {
+  void *scratch;
+  size_t index, count;
+} weft_worker;
+
+// The worker's part of `total` items, which starts at a multiple of `granule`.
+static inline weft_range weft_share(weft_worker worker, size_t total, size_t granule) {
+  if (worker.count == 1) {
+    return (weft_range){0, total};
+  }
+  const size_t granules = (total + granule - 1) / granule;
+  const size_t first = granules * worker.index / worker.count * granule;
+  const size_t end = granules * (worker.index + 1) / worker.count * granule;
+  return (weft_range){first, end < total ? end : total};
+}
+
+// A plan is made once, for the tier's shape. Running it writes only to the worker's scratch memory
+// and its share of `output`.
 typedef void weft_kernel(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
-                         void *scratch);
+                         weft_worker worker);
 
 // `counts[b]` becomes the number of subsets whose largest code has b bits.
 typedef void weft_size_counter(const int8_t *deltas, size_t subsets, size_t subset_size,

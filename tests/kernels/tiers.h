@@ -62,9 +62,16 @@ inline Engine HostEngine(const weft_graph &graph, const weft_image &image) {
   return Engine(engine);
 }
 
-// Runs a graph on both engines, from the same random bytes in every tensor.
-inline void ExpectGoldenOutput(const weft_graph &graph, weft_random *random) {
+// Runs a graph on both engines, from the same random bytes in every tensor. `kernel`, unless NULL,
+// receives the name of the first layer's.
+inline void ExpectGoldenOutput(const weft_graph &graph, weft_random *random, uint32_t threads = 1,
+                               std::string *kernel = nullptr) {
   const Image image = Compress(graph);
+  const Engine host = HostEngine(graph, image);
+  Must(weft_host_set_threads(host.get(), threads, Error()));
+  if (kernel != nullptr) {
+    *kernel = weft_host_kernel(host.get(), 0);
+  }
   const bool at_end = weft_random_percent(random, 75);
   std::vector<Bytes> expected(graph.tensor_count);
   std::list<Guarded> actual;
@@ -76,7 +83,7 @@ inline void ExpectGoldenOutput(const weft_graph &graph, weft_random *random) {
     host_tensors.push_back(actual.emplace_back(expected[i], at_end).data());
   }
   Must(weft_walk(&graph, GoldenEngine(graph, image).get(), golden_tensors.data(), Error()));
-  Must(weft_walk(&graph, HostEngine(graph, image).get(), host_tensors.data(), Error()));
+  Must(weft_walk(&graph, host.get(), host_tensors.data(), Error()));
   size_t tensor = 0;
   for (const Guarded &buffer : actual) {
     ASSERT_EQ(buffer.bytes(), expected[tensor++]);

@@ -1,4 +1,5 @@
-// The host engine and codec: SIMD kernels chosen at run time, equal to the golden model bit for bit.
+// The host engine and codec: SIMD kernels chosen at run time, equal to the golden model bit for
+// bit.
 #ifndef WEFT_HOST_H
 #define WEFT_HOST_H
 
@@ -21,6 +22,16 @@ weft_stream_status weft_host_decode(const weft_descriptor *descriptor, weft_memo
 // Decodes and packs the weights once; running a layer allocates nothing.
 weft_status weft_host_create(const weft_graph *graph, const weft_image *image, weft_engine **engine,
                              weft_error *error);
+
+enum { WEFT_HOST_MAX_THREADS = 256 };
+
+// Lets a host engine share each large layer among OpenMP threads; it starts with one. The outputs
+// are the same at any count. On failure the engine is unchanged.
+weft_status weft_host_set_threads(weft_engine *engine, uint32_t threads, weft_error *error);
+
+// What computes a layer of a host engine: "dense", "sparse", "streamed", "depthwise", "operator" or
+// "golden".
+const char *weft_host_kernel(const weft_engine *engine, size_t layer);
 
 WEFT_END_DECLS
 

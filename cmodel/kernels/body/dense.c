@@ -150,10 +150,10 @@ __attribute__((noinline)) static size_t run_fused(const strip *s) {
   return FOR_VECTORS(s->filters, fuse_tiles, s);
 }
 
-static void dense_band(const weft_conv_plan *conv, const dot_element *staged, size_t rows,
-                       uint8_t *output) {
+static void dense_band(const weft_conv_plan *conv, weft_range blocks, const dot_element *staged,
+                       size_t rows, uint8_t *output) {
   const size_t channels = conv->out_channels;
-  for (size_t b = 0; b < conv->block_count; b++) {
+  for (size_t b = blocks.first; b < blocks.end; b++) {
     uint8_t *first = output + b * VECTOR_BYTES;
     strip s = {
         .block = &conv->blocks[b],
@@ -178,6 +178,6 @@ static void dense_band(const weft_conv_plan *conv, const dot_element *staged, si
 }
 
 void TIER(dense)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
-                 void *scratch) {
-  TIER(run_bands)(&plan->conv, dense_band, inputs[0], output, scratch);
+                 weft_worker worker) {
+  TIER(run_bands)(&plan->conv, dense_band, inputs[0], output, worker);
 }

@@ -120,10 +120,10 @@ static void run_block(const weft_conv_plan *conv, size_t index, const dot_elemen
   }
 }
 
-static void depthwise_band(const weft_conv_plan *conv, const dot_element *staged, size_t rows,
-                           uint8_t *output) {
+static void depthwise_band(const weft_conv_plan *conv, weft_range blocks, const dot_element *staged,
+                           size_t rows, uint8_t *output) {
   for (size_t row = 0; row < rows; row += MAX_STRIP_ROWS) {
-    for (size_t b = 0; b < conv->block_count; b++) {
+    for (size_t b = blocks.first; b < blocks.end; b++) {
       run_block(conv, b, staged + row * conv->staging.stride * conv->staging.pitch,
                 min_size(MAX_STRIP_ROWS, rows - row),
                 output + row * conv->out_width * conv->out_channels);
@@ -132,6 +132,6 @@ static void depthwise_band(const weft_conv_plan *conv, const dot_element *staged
 }
 
 void TIER(depthwise)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
-                     void *scratch) {
-  TIER(run_bands)(&plan->conv, depthwise_band, inputs[0], output, scratch);
+                     weft_worker worker) {
+  TIER(run_bands)(&plan->conv, depthwise_band, inputs[0], output, worker);
 }

@@ -87,20 +87,25 @@ static void multiply(const weft_binary_plan *plan, const uint8_t *a, const uint8
 }
 
 void TIER(binary)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
-                  void *scratch) {
+                  weft_worker worker) {
   const weft_binary_plan *binary = &plan->binary;
+  uint8_t *scratch = worker.scratch;
   const uint8_t *repeated = inputs[binary->broadcast];
   if (binary->period < min_size(binary->chunk, binary->count)) {
     repeated = memcpy(scratch, repeated, binary->period);
     for (size_t filled = binary->period; filled < binary->chunk; filled *= 2) {
-      memcpy((uint8_t *)scratch + filled, scratch, min_size(filled, binary->chunk - filled));
+      memcpy(scratch + filled, scratch, min_size(filled, binary->chunk - filled));
     }
   }
-  for (size_t at = 0; at < binary->count; at += binary->chunk) {
-    const uint8_t *whole = inputs[1 - binary->broadcast] + at;
-    (binary->op == WEFT_OP_MUL ? multiply : add)(binary, binary->broadcast ? whole : repeated,
-                                                 binary->broadcast ? repeated : whole, output + at,
-                                                 min_size(binary->chunk, binary->count - at));
+  const weft_range share = weft_share(worker, binary->count, VECTOR_BYTES);
+  for (size_t at = share.first; at < share.end;) {
+    const size_t phase = at % binary->chunk;
+    const size_t count = min_size(binary->chunk - phase, share.end - at);
+    const uint8_t *whole = inputs[1 - binary->broadcast] + at, *part = repeated + phase;
+    (binary->op == WEFT_OP_MUL ? multiply : add)(binary, binary->broadcast ? whole : part,
+                                                 binary->broadcast ? part : whole, output + at,
+                                                 count);
+    at += count;
   }
 }
 
@@ -114,10 +119,10 @@ INLINE vi32 nearest(vf32 x) {
 }
 
 void TIER(quantise)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
-                    void *scratch) {
-  (void)scratch;
+                    weft_worker worker) {
   const weft_quantise_plan quantise = plan->quantise;
-  for (size_t at = 0; at < quantise.count; at += VECTOR_BYTES) {
+  const weft_range share = weft_share(worker, quantise.count, VECTOR_BYTES);
+  for (size_t at = share.first; at < share.end; at += VECTOR_BYTES) {
     const size_t count = min_size(VECTOR_BYTES, quantise.count - at);
     vi32 results[4] = {{0}};
     UNROLLED for (size_t v = 0; v < 4; v++) {
@@ -132,8 +137,8 @@ void TIER(quantise)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t
 }
 
 void TIER(table)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
-                 void *scratch) {
-  (void)scratch;
+                 weft_worker worker) {
+  (void)worker;
   const weft_table_plan table = plan->table;
   for (size_t at = 0; at < table.count; at += VECTOR_BYTES) {
     const size_t count = min_size(VECTOR_BYTES, table.count - at);

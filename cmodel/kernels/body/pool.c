@@ -74,20 +74,20 @@ INLINE void pool(bool averages, const weft_pool_plan *plan, const uint8_t *input
 }
 
 void TIER(average_pool)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
-                        void *scratch) {
-  (void)scratch;
+                        weft_worker worker) {
+  (void)worker;
   pool(true, &plan->pool, inputs[0], output);
 }
 
 void TIER(max_pool)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
-                    void *scratch) {
-  (void)scratch;
+                    weft_worker worker) {
+  (void)worker;
   pool(false, &plan->pool, inputs[0], output);
 }
 
 void TIER(sum)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
-               void *scratch) {
-  (void)scratch;
+               weft_worker worker) {
+  (void)worker;
   const weft_sum_plan sum = plan->sum;
   for (size_t outer = 0; outer < sum.outer; outer++, output += sum.inner) {
     for (size_t c = 0; c < sum.inner; c += VECTOR_BYTES) {

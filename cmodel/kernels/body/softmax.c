@@ -36,8 +36,8 @@ static void softmax_row(weft_softmax_plan plan, const uint8_t *restrict input,
 }
 
 void TIER(softmax)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
-                   void *scratch) {
-  (void)scratch;
+                   weft_worker worker) {
+  (void)worker;
   for (size_t row = 0; row < plan->softmax.rows; row++) {
     const size_t at = row * plan->softmax.length;
     softmax_row(plan->softmax, inputs[0] + at, output + at);

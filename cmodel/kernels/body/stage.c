@@ -74,17 +74,31 @@ static void stage_band(const weft_staging *plan, const uint8_t *image, const uin
   }
 }
 
+// Sharing rows keeps each thread on the outputs that it made in the layer before. Sharing blocks
+// reads each weight once, which counts for more when the pixels are few.
+static bool shares_blocks(const weft_conv_plan *conv, size_t workers) {
+  const size_t rows = conv->batch * conv->out_height;
+  return rows < 4 * workers ? conv->block_count > rows
+                            : rows * conv->out_width <= 64 && conv->block_count >= 4 * workers;
+}
+
 void TIER(run_bands)(const weft_conv_plan *conv, band_kernel *kernel, const uint8_t *input,
-                     uint8_t *output, dot_element *staged) {
+                     uint8_t *output, weft_worker worker) {
   const weft_staging *staging = &conv->staging;
   const size_t image_bytes = staging->height * staging->width * staging->channels;
-  const uint8_t *end = input + conv->batch * image_bytes;
-  for (size_t image = 0; image < conv->batch; image++) {
-    for (size_t row = 0; row < conv->out_height; row += conv->band_rows) {
-      const size_t rows = min_size(conv->band_rows, conv->out_height - row);
-      stage_band(staging, input + image * image_bytes, end, row, rows, staged);
-      kernel(conv, staged, rows,
-             output + (image * conv->out_height + row) * conv->out_width * conv->out_channels);
-    }
+  const size_t height = conv->out_height;
+  weft_range rows = {0, conv->batch * height}, blocks = {0, conv->block_count};
+  if (shares_blocks(conv, worker.count)) {
+    blocks = weft_share(worker, blocks.end, 1);
+  } else {
+    rows = weft_share(worker, rows.end, 1);
+  }
+  for (size_t at = rows.first; at < rows.end;) {
+    const size_t row = at % height;
+    const size_t count = min_size(conv->band_rows, min_size(height - row, rows.end - at));
+    stage_band(staging, input + at / height * image_bytes, input + conv->batch * image_bytes, row,
+               count, worker.scratch);
+    kernel(conv, blocks, worker.scratch, count, output + at * conv->out_width * conv->out_channels);
+    at += count;
   }
 }

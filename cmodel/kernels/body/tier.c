@@ -3,7 +3,13 @@
 
 const weft_tier TIER(tier) = {
     .name = TIER_NAME,
-    .shape = {.lanes = LANES, .element_bytes = sizeof(dot_element)},
+    .shape =
+        {
+            .lanes = LANES,
+            .element_bytes = sizeof(dot_element),
+            .input_offset = INPUT_OFFSET,
+            .quick_planes = QUICK_PLANES,
+        },
     .count_sizes = TIER(count_sizes),
     .write_header_body = TIER(write_header_body),
     .read_header_body = TIER(read_header_body),
@@ -13,6 +19,8 @@ const weft_tier TIER(tier) = {
     .kernels =
         {
             [WEFT_KERNEL_DENSE] = TIER(dense),
+            [WEFT_KERNEL_SPARSE] = TIER(sparse),
+            [WEFT_KERNEL_STREAMED] = TIER(streamed),
             [WEFT_KERNEL_DEPTHWISE] = TIER(depthwise),
             [WEFT_KERNEL_BINARY] = TIER(binary),
             [WEFT_KERNEL_TABLE] = TIER(table),

@@ -24,6 +24,15 @@ void *weft_arena_copy(weft_arena *arena, const void *from, size_t bytes) {
   return copy ? memcpy(copy, from, bytes) : NULL;
 }
 
+void weft_arena_merge(weft_arena *into, weft_arena *from) {
+  while (from->newest) {
+    void **header = from->newest;
+    from->newest = *header;
+    *header = into->newest;
+    into->newest = (void *)header;
+  }
+}
+
 void weft_arena_free(weft_arena *arena) {
   while (arena->newest) {
     void *header = arena->newest;

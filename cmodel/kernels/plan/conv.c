@@ -110,6 +110,55 @@ static size_t depthwise_span(size_t quad, size_t channels, size_t width) {
   return pixels * channels;
 }
 
+// Requantising counts as five steps, and fetching the weights as three pixels.
+static double estimate_work(weft_simd_shape shape, const weft_conv_plan *plan) {
+  const size_t quad = 4 * shape.lanes;
+  const size_t spans = plan->batch * plan->out_height *
+                       weft_divide_up(plan->out_width * plan->out_channels, plan->span);
+  double dots = 0;
+  for (size_t b = 0; b < plan->block_count; b++) {
+    const size_t outputs = plan->span - b * quad < quad ? plan->span - b * quad : quad;
+    dots += (double)(weft_divide_up(outputs, shape.lanes) * (plan->blocks[b].steps + 5));
+  }
+  return dots * (double)(spans + 3);
+}
+
+// Replaces a dense plan, which `trial` owns, by a sparse one if that is less work.
+static bool try_sparse(weft_planner planner, weft_arena *trial, const weft_conv *conv,
+                       const uint8_t *weights, weft_plan *plan) {
+  weft_plan sparse = {0};
+  const bool ok = weft_plan_sparse(planner, conv, weights, plan, &sparse);
+  if (sparse.kernel == WEFT_KERNEL_SPARSE) {
+    *plan = sparse;
+    weft_arena_free(trial);
+  }
+  return ok;
+}
+
+// Chooses the kernel, and packs the weights for it in `trial` or the planner's arena.
+static bool pack_weights(weft_planner planner, weft_arena *trial, const weft_conv *conv,
+                         const uint8_t *weights, weft_plan *plan) {
+  const weft_planner trying = {planner.shape, trial};
+  if (weft_suits_streaming(planner.shape, conv)) {
+    if (!weft_pack_streamed(trying, conv, weights, &plan->conv)) {
+      return false;
+    }
+    if (plan->conv.blocks) {
+      plan->kernel = WEFT_KERNEL_STREAMED;
+      plan->work = (double)weft_conv_macs(conv) / (double)planner.shape.lanes;
+      return true;
+    }
+    weft_arena_free(trial);
+  }
+  plan->kernel = conv->depthwise ? WEFT_KERNEL_DEPTHWISE : WEFT_KERNEL_DENSE;
+  if (!(conv->depthwise ? weft_pack_channelwise : weft_pack_dense)(trying, conv, weights,
+                                                                   &plan->conv)) {
+    return false;
+  }
+  plan->work = estimate_work(planner.shape, &plan->conv) * (conv->depthwise ? 1.5 : 1);
+  return conv->depthwise || try_sparse(planner, trial, conv, weights, plan);
+}
+
 bool weft_plan_conv(weft_planner planner, const weft_conv *conv, const uint8_t *weights,
                     weft_plan *plan) {
   const weft_conv layer = simplify(*conv);
@@ -123,8 +172,7 @@ bool weft_plan_conv(weft_planner planner, const weft_conv *conv, const uint8_t *
   weft_conv_plan *out = &plan->conv;
   *out = (weft_conv_plan){
       .staging = plan_staging(&layer),
-      .clamp = weft_plan_clamp(layer.activation_type, layer.out_zero_point, layer.out_min,
-                               layer.out_max),
+      .clamp = weft_conv_clamp(&layer),
       .batch = (size_t)layer.batch,
       .out_height = (size_t)layer.y.output,
       .out_width = (size_t)layer.x.output,
@@ -136,9 +184,11 @@ bool weft_plan_conv(weft_planner planner, const weft_conv *conv, const uint8_t *
       plan_band_rows(&out->staging, planner.shape.element_bytes, weight_count, out->out_height);
   // Whole vectors are staged and read, so the last may reach past the band.
   const size_t staged_rows = (out->band_rows - 1) * out->staging.stride + out->staging.extent;
-  plan->scratch_bytes = (staged_rows * out->staging.pitch + 2 * quad) * planner.shape.element_bytes;
-  plan->kernel = layer.depthwise ? WEFT_KERNEL_DEPTHWISE : WEFT_KERNEL_DENSE;
+  plan->scratch_bytes =
+      (staged_rows * out->staging.pitch + (size_t)2 * WEFT_MAX_QUAD) * planner.shape.element_bytes;
   out->staging.runs = plan_runs(planner.arena, &out->staging, layer.x);
-  return out->staging.runs &&
-         (layer.depthwise ? weft_pack_channelwise : weft_pack_dense)(planner, &layer, weights, out);
+  weft_arena trial = {0};
+  const bool ok = out->staging.runs && pack_weights(planner, &trial, &layer, weights, plan);
+  weft_arena_merge(planner.arena, &trial);
+  return ok;
 }

@@ -83,7 +83,8 @@ static bool pack_block(weft_planner planner, const weft_conv *conv, const uint8_
       work.operands[i] = weft_operand(conv, first + row, weights[first * runs.taps + i]);
     }
   }
-  weft_plan_outputs(block, conv, lanes, lane_filters, work.operands, filters, runs.taps);
+  weft_plan_outputs(planner.shape, block, conv, lanes, lane_filters, work.operands, filters,
+                    runs.taps);
   return pack_steps(planner, runs, filters, work, block);
 }
 

@@ -72,7 +72,7 @@ bool weft_pack_channelwise(weft_planner planner, const weft_conv *conv, const ui
         operands[lane * taps + tap] = weft_operand(conv, filter, weights[tap * channels + filter]);
       }
     }
-    weft_plan_outputs(&blocks[b], conv, quad, filters, operands, quad, taps);
+    weft_plan_outputs(planner.shape, &blocks[b], conv, quad, filters, operands, quad, taps);
     ok = pack_steps(planner, conv, &plan->staging, operands, taps, &blocks[b]);
   }
   free(operands);

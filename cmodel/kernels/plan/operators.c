@@ -109,6 +109,7 @@ static bool plan_binary(weft_planner planner, const weft_graph *graph, const wef
       .clamp = weft_plan_clamp(output->type, output->zero_point, binary->out_min, binary->out_max),
   };
   plan->scratch_bytes = period < MIN_CHUNK ? plan->binary.chunk : 0;
+  plan->work = 8 * (double)count / (double)planner.shape.lanes;
   if (!multiplies) {
     plan_estimate(binary, &plan->binary);
   }
@@ -176,6 +177,7 @@ bool weft_plan_operator(weft_planner planner, const weft_graph *graph, const wef
     plan->kernel = WEFT_KERNEL_QUANTISE;
     plan->quantise = (weft_quantise_plan){weft_shape_elements(&output->shape), output->scale,
                                           saturation(output)};
+    plan->work = 12 * (double)plan->quantise.count / (double)planner.shape.lanes;
   }
   if (!is_8_bit(input->type) || !is_8_bit(output->type)) {
     return true;

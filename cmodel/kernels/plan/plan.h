@@ -12,11 +12,20 @@
 typedef struct {
   size_t lanes;          // 32-bit lanes in a vector
   size_t element_bytes;  // of a dot product's operands: 1 or 2
+  uint8_t input_offset;  // a dot product's input is the unsigned byte less this
+  bool quick_planes;     // decoding bit planes outruns memory
 } weft_simd_shape;
+
+typedef struct {
+  size_t first, end;
+} weft_range;
 
 enum {
   WEFT_MAX_QUAD = 64,        // lanes in four of the widest vectors
   WEFT_MAX_TILE_PIXELS = 8,  // pixels that the dense kernel computes at once
+  WEFT_STEP_WEIGHTS = 8,     // in a subset of the sparse and streamed kernels
+  WEFT_MIN_RUN = 4,          // pixels that a lane of the sparse kernel computes
+  WEFT_MAX_RUN = 8,
 };
 
 // Each form can do all that those before it can, more slowly.
@@ -70,7 +79,13 @@ typedef struct {
   const uint32_t *offsets;  // of the staged inputs: one a step, or one an element if depthwise
   const uint8_t *weights;
   bool rolling;  // depthwise: there are three steps, which read alike from consecutive rows
+  unsigned omitted_size;  // streamed: `weights` is a header-body stream, a filter to a row
 } weft_block;
+
+// Stream positions in a streamed filter: whole vectors, and whole bytes of headers.
+static inline size_t weft_streamed_positions(size_t taps) {
+  return (taps + WEFT_MAX_QUAD - 1) / WEFT_MAX_QUAD * WEFT_MAX_QUAD;
+}
 
 typedef struct {
   weft_staging staging;
@@ -82,6 +97,31 @@ typedef struct {
   const weft_block *blocks;
   const uint32_t *pixels;  // dense: where each pixel of a band has its first staged input
 } weft_conv_plan;
+
+// One lane of a weft_block, ready to broadcast.
+typedef struct {
+  uint64_t mantissa, addend, twice;
+  uint32_t bias, left;
+  int32_t right;
+} weft_sparse_filter;
+
+#define WEFT_NO_PIXEL UINT32_MAX
+
+// Each lane of a tile computes a run of neighbouring pixels, and reads `slots` input pixels. Those
+// are staged a chunk of channels at a time, as [subset][slot][dot product][lane].
+typedef struct {
+  size_t run, slots, tiles, chunk, chunks;
+  size_t in_channels, out_channels, input_bytes, staged_bytes;
+  // Byte offsets of the input [tile][slot][lane] and output [tile][run][lane], or WEFT_NO_PIXEL.
+  const uint32_t *sources, *targets;
+  // A step is the byte offset of a run of staged slots, then a subset of weights that is not empty.
+  const uint32_t *steps;
+  const uint32_t *starts;  // [chunk][filter]: the first word of its steps
+  const weft_sparse_filter *filters;
+  weft_rescale_form form;
+  uint8_t flip, padding;  // the padding is not yet flipped
+  weft_byte_clamp clamp;
+} weft_sparse_plan;
 
 // Add, subtract or multiply.
 typedef struct {
@@ -133,6 +173,8 @@ typedef struct {
 typedef enum {
   WEFT_KERNEL_GOLDEN,  // none: the golden model computes the layer
   WEFT_KERNEL_DENSE,
+  WEFT_KERNEL_SPARSE,
+  WEFT_KERNEL_STREAMED,
   WEFT_KERNEL_DEPTHWISE,
   WEFT_KERNEL_BINARY,
   WEFT_KERNEL_TABLE,
@@ -147,8 +189,10 @@ typedef enum {
 typedef struct {
   weft_kernel_kind kernel;
   size_t scratch_bytes;
+  double work;  // the time, counted in dot products; 0 if threads cannot share the kernel
   union {
     weft_conv_plan conv;
+    weft_sparse_plan sparse;
     weft_binary_plan binary;
     weft_table_plan table;
     weft_pool_plan pool;

@@ -13,6 +13,8 @@ typedef struct {
 void *weft_arena_alloc(weft_arena *arena, size_t bytes);
 void *weft_arena_copy(weft_arena *arena, const void *from, size_t bytes);
 void weft_arena_free(weft_arena *arena);
+// Moves all allocations to another arena.
+void weft_arena_merge(weft_arena *into, weft_arena *from);
 
 typedef struct {
   weft_simd_shape shape;
@@ -25,7 +27,15 @@ bool weft_plan_conv(weft_planner planner, const weft_conv *conv, const uint8_t *
 bool weft_plan_operator(weft_planner planner, const weft_graph *graph, const weft_layer *layer,
                         weft_plan *plan);
 
-// These two finish a plan whose staging is set.
+// Leaves `plan` zeroed unless that is less work than the layer's `dense` plan.
+bool weft_plan_sparse(weft_planner planner, const weft_conv *layer, const uint8_t *weights,
+                      const weft_plan *dense, weft_plan *plan);
+
+bool weft_suits_streaming(weft_simd_shape shape, const weft_conv *conv);
+
+// These finish a plan whose staging is set. The first gives no blocks if too few bytes are saved.
+bool weft_pack_streamed(weft_planner planner, const weft_conv *conv, const uint8_t *weights,
+                        weft_conv_plan *plan);
 bool weft_pack_dense(weft_planner planner, const weft_conv *conv, const uint8_t *weights,
                      weft_conv_plan *plan);
 bool weft_pack_channelwise(weft_planner planner, const weft_conv *conv, const uint8_t *weights,
@@ -44,8 +54,9 @@ void weft_plan_rescales(weft_rescales *rescales, size_t lanes, const weft_multip
 
 // Gives the first `lanes` lanes of a block the bias and multiplier of `filters[lane]`.
 // `operands` holds rows of `taps` weights less their zero point; lane i has row i mod `rows`.
-void weft_plan_outputs(weft_block *block, const weft_conv *conv, size_t lanes,
-                       const size_t *filters, const int16_t *operands, size_t rows, size_t taps);
+void weft_plan_outputs(weft_simd_shape shape, weft_block *block, const weft_conv *conv,
+                       size_t lanes, const size_t *filters, const int16_t *operands, size_t rows,
+                       size_t taps);
 
 static inline uint8_t weft_flip(weft_dtype type) { return type == WEFT_INT8 ? 0x80 : 0; }
 
@@ -57,6 +68,15 @@ static inline weft_byte_clamp weft_plan_clamp(weft_dtype type, int32_t zero_poin
                                               int32_t max) {
   return (weft_byte_clamp){weft_unsigned(type, zero_point), weft_unsigned(type, min),
                            weft_unsigned(type, max), weft_flip(type)};
+}
+
+static inline weft_byte_clamp weft_conv_clamp(const weft_conv *conv) {
+  return weft_plan_clamp(conv->activation_type, conv->out_zero_point, conv->out_min, conv->out_max);
+}
+
+// In a step of the sparse kernel.
+static inline size_t weft_step_words(weft_simd_shape shape) {
+  return 1 + WEFT_STEP_WEIGHTS * shape.element_bytes / 4;
 }
 
 // A stored weight less its filter's zero point: 9 bits.

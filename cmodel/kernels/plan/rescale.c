@@ -34,9 +34,11 @@ void weft_plan_rescales(weft_rescales *rescales, size_t lanes, const weft_multip
   rescales->form = any ? WEFT_RESCALE_ANY : plain ? WEFT_RESCALE_PLAIN : WEFT_RESCALE_SIGNED;
 }
 
-void weft_plan_outputs(weft_block *block, const weft_conv *conv, size_t lanes,
-                       const size_t *filters, const int16_t *operands, size_t rows, size_t taps) {
-  const uint32_t padding = weft_unsigned(conv->activation_type, conv->in_zero_point);
+void weft_plan_outputs(weft_simd_shape shape, weft_block *block, const weft_conv *conv,
+                       size_t lanes, const size_t *filters, const int16_t *operands, size_t rows,
+                       size_t taps) {
+  const uint32_t padding =
+      (uint32_t)weft_unsigned(conv->activation_type, conv->in_zero_point) - shape.input_offset;
   weft_multiplier multipliers[WEFT_MAX_QUAD];
   weft_value_range range = {.negatives_clamped = conv->out_min >= conv->out_zero_point};
   for (size_t lane = 0; lane < lanes; lane++) {

@@ -8,6 +8,8 @@
 #define TIER_NAME "avx2"
 #define VECTOR_BYTES 32
 #define ACCUMULATORS 9
+#define INPUT_OFFSET 0
+#define QUICK_PLANES 0
 
 #include "simd/vector.h"
 
@@ -56,6 +58,28 @@ INLINE vu8 v_narrow(const vi32 zipped[4], int16_t offset) {
 INLINE vu8 v_unzip(vu8 bytes) {
   return (vu8)_mm256_permutevar8x32_epi32((__m256i)bytes,
                                           _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+INLINE vu8 v_transpose_bytes(vu8 x) {
+  static const uint8_t order[16] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+  return (vu8)_mm256_shuffle_epi8((__m256i)x, (__m256i)v_table_16(order));
+}
+
+INLINE void v_transpose(vu8 rows[LANES]) {
+  __m256i x[LANES];
+  UNROLLED for (size_t i = 0; i < LANES; i += 4) {
+    UNROLLED for (size_t j = 0; j < 4; j += 2) {
+      const __m256i *r = (const __m256i *)rows + i;
+      const __m256i a = j ? _mm256_unpackhi_epi32(r[0], r[1]) : _mm256_unpacklo_epi32(r[0], r[1]);
+      const __m256i b = j ? _mm256_unpackhi_epi32(r[2], r[3]) : _mm256_unpacklo_epi32(r[2], r[3]);
+      x[i + j] = _mm256_unpacklo_epi64(a, b);
+      x[i + j + 1] = _mm256_unpackhi_epi64(a, b);
+    }
+  }
+  UNROLLED for (size_t i = 0; i < 4; i++) {
+    rows[i] = (vu8)_mm256_permute2x128_si256(x[i], x[i + 4], 0x20);
+    rows[i + 4] = (vu8)_mm256_permute2x128_si256(x[i], x[i + 4], 0x31);
+  }
 }
 
 INLINE vu8 v_min(vu8 a, vu8 b) { return (vu8)_mm256_min_epu8((__m256i)a, (__m256i)b); }

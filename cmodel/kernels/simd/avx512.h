@@ -9,6 +9,8 @@
 #define TIER_NAME "avx512"
 #define VECTOR_BYTES 64
 #define ACCUMULATORS 24
+#define INPUT_OFFSET 0
+#define QUICK_PLANES 1
 
 #include "simd/vector.h"
 
@@ -55,6 +57,34 @@ INLINE vu8 v_narrow(const vi32 zipped[4], int16_t offset) {
 INLINE vu8 v_unzip(vu8 bytes) {
   const vu32 order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
   return (vu8)_mm512_permutexvar_epi32((__m512i)order, (__m512i)bytes);
+}
+
+INLINE vu8 v_transpose_bytes(vu8 x) {
+  static const uint8_t order[16] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+  return (vu8)_mm512_shuffle_epi8((__m512i)x, (__m512i)v_table_16(order));
+}
+
+INLINE void v_transpose(vu8 rows[LANES]) {
+  __m512i x[LANES];
+  UNROLLED for (size_t i = 0; i < LANES; i += 4) {
+    UNROLLED for (size_t j = 0; j < 4; j += 2) {
+      const __m512i *r = (const __m512i *)rows + i;
+      const __m512i a = j ? _mm512_unpackhi_epi32(r[0], r[1]) : _mm512_unpacklo_epi32(r[0], r[1]);
+      const __m512i b = j ? _mm512_unpackhi_epi32(r[2], r[3]) : _mm512_unpacklo_epi32(r[2], r[3]);
+      x[i + j] = _mm512_unpacklo_epi64(a, b);
+      x[i + j + 1] = _mm512_unpackhi_epi64(a, b);
+    }
+  }
+  UNROLLED for (size_t i = 0; i < 4; i++) {
+    const __m512i even[2] = {_mm512_shuffle_i32x4(x[i], x[i + 4], 0x88),
+                             _mm512_shuffle_i32x4(x[i + 8], x[i + 12], 0x88)};
+    const __m512i odd[2] = {_mm512_shuffle_i32x4(x[i], x[i + 4], 0xdd),
+                            _mm512_shuffle_i32x4(x[i + 8], x[i + 12], 0xdd)};
+    rows[i] = (vu8)_mm512_shuffle_i32x4(even[0], even[1], 0x88);
+    rows[i + 4] = (vu8)_mm512_shuffle_i32x4(odd[0], odd[1], 0x88);
+    rows[i + 8] = (vu8)_mm512_shuffle_i32x4(even[0], even[1], 0xdd);
+    rows[i + 12] = (vu8)_mm512_shuffle_i32x4(odd[0], odd[1], 0xdd);
+  }
 }
 
 INLINE vu8 v_min(vu8 a, vu8 b) { return (vu8)_mm512_min_epu8((__m512i)a, (__m512i)b); }

@@ -7,6 +7,10 @@
 #define VECTOR_BYTES 16
 // Vectors of sums that stay in registers beside their operands.
 #define ACCUMULATORS 9
+// What v_store_elements() subtracts, for dot products that take only signed inputs.
+#define INPUT_OFFSET 0
+// Whether v_take_subsets() is faster than memory.
+#define QUICK_PLANES 0
 
 #include "simd/vector.h"
 
@@ -68,6 +72,28 @@ INLINE vu8 v_narrow(const vi32 zipped[4], int16_t offset) {
 
 // Puts in order the bytes narrowed from a quad that was not zipped.
 INLINE vu8 v_unzip(vu8 bytes) { return bytes; }
+
+// Transposes each 16 bytes as a matrix of 4 by 4.
+INLINE vu8 v_transpose_bytes(vu8 x) {
+  const vu8 half =
+      __builtin_shufflevector(x, x, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7);
+  const vu8 y =
+      __builtin_shufflevector(x, half, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+  const vu8 rest =
+      __builtin_shufflevector(y, y, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7);
+  return __builtin_shufflevector(y, rest, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+}
+
+// Exchanges lane j of row i with lane i of row j.
+INLINE void v_transpose(vu8 rows[LANES]) {
+  UNROLLED for (size_t round = 0; round < 2; round++) {
+    const vu32 old[4] = {(vu32)rows[0], (vu32)rows[1], (vu32)rows[2], (vu32)rows[3]};
+    UNROLLED for (size_t i = 0; i < 2; i++) {
+      rows[2 * i] = (vu8)__builtin_shufflevector(old[i], old[i + 2], 0, 4, 1, 5);
+      rows[2 * i + 1] = (vu8)__builtin_shufflevector(old[i], old[i + 2], 2, 6, 3, 7);
+    }
+  }
+}
 
 INLINE vu8 v_min(vu8 a, vu8 b) { return b ^ ((a ^ b) & (vu8)(a < b)); }
 INLINE vu8 v_max(vu8 a, vu8 b) { return b ^ ((a ^ b) & (vu8)(a > b)); }
