@@ -64,8 +64,7 @@ void RunIfSmall(const weft_graph &graph, weft_random *random) {
 
 // Returns whether the file loaded.
 bool Survive(const Bytes &file, weft_random *random) {
-  Graph weights, graph;
-  weft_tflite_read_weights(file.data(), file.size(), &weights, nullptr);
+  Graph graph;
   Error()->message[0] = '\0';
   if (weft_tflite_read(file.data(), file.size(), &graph, Error()) == WEFT_OK) {
     RunIfSmall(graph, random);

@@ -26,22 +26,6 @@ TEST(PublicModels, FloatAndHybridModelsSaySo) {
   }
 }
 
-TEST(PublicModels, WeightsAloneAreAllFound) {
-  SKIP_WITHOUT_SHARED();
-  for (const auto &[model, expected] : {std::pair{"resnet8_int8", 77360U},
-                                        {"vww_mobilenetv1_int8", 208112U},
-                                        {"mobilenetv2_224_int8", 3471040U}}) {
-    const Bytes bytes = ReadFile(SharedPath("models/" + std::string(model) + ".tflite"));
-    Graph graph;
-    Must(weft_tflite_read_weights(bytes.data(), bytes.size(), &graph, Error()));
-    size_t count = 0;
-    for (size_t i = 0; i < graph.weights_count; i++) {
-      count += weft_weights_count(&graph.weights[i]);
-    }
-    EXPECT_EQ(count, expected) << model;
-  }
-}
-
 TEST(DemoModel, IsThreeQuartersEmptyGroupsOf16) {
   const Graph graph = ParseModel(ReadFile(WEFT_SOURCE_DIR "/testvectors/demo/fashion.tflite"));
   ASSERT_EQ(graph.weights_count, 5);

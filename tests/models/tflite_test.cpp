@@ -113,29 +113,6 @@ TEST(Tflite, SharedWeightsAreStoredOnce) {
   EXPECT_EQ(graph.weights_count, 1);
 }
 
-TEST(Tflite, WeightsAloneSurviveUnknownOperatorsAndFloatActivations) {
-  TfliteBuilder model = Convolution();
-  model.tensors[kInput].type = Type::FLOAT32;
-  model.Operator(Op::CUSTOM, {kOutput}, {Type::STRING});
-  const Bytes file = model.Finish();
-  Graph graph;
-  Must(weft_tflite_read_weights(file.data(), file.size(), &graph, Error()));
-  ASSERT_EQ(graph.weights_count, 1);
-  EXPECT_STREQ(graph.weights[0].name, "t1");
-  EXPECT_EQ(graph.weights[0].scales[1], 2);
-  EXPECT_EQ(graph.tensor_count + graph.layer_count, 0);
-}
-
-TEST(Tflite, WeightsAloneOfAFloatModelSaySo) {
-  TfliteBuilder model = Convolution();
-  model.tensors[kInput].type = Type::FLOAT32;
-  model.tensors[kWeights] = {Type::FLOAT32, {1, 1, 1, 2}, {}, {}, Bytes(8)};
-  const Bytes file = model.Finish();
-  Graph graph;
-  EXPECT_FAILS(weft_tflite_read_weights(file.data(), file.size(), &graph, Error()),
-               WEFT_ERR_UNSUPPORTED, "a float model");
-}
-
 void ExpectRefused(const Bytes &file, weft_status status, const std::string &cause) {
   Graph graph;
   EXPECT_FAILS(weft_tflite_read(file.data(), file.size(), &graph, Error()), status, cause);

@@ -128,6 +128,15 @@ static bool scales_fit(source_matrix *matrix) {
          (view->dims[last] % view->block == 0 || view->dims[last] == source_columns(matrix));
 }
 
+static bool has_weight_type(const source_view *view) {
+  const source_type stored = view->parts[SOURCE_VALUES].type;
+  if (source_is_level(view->level_type)) {
+    return stored == view->level_type || source_is_float(stored);
+  }
+  return source_is_float(stored) && stored == view->level_type &&
+         view->parts[SOURCE_SCALES].count == 0;
+}
+
 const char *source_arrange(source_view view, source_layout layout, size_t groups,
                            source_matrix *matrix, weft_shape *shape) {
   static const char *const TOO_LARGE = "past the limit of 2^29 - 1 weights, padding included";
@@ -138,8 +147,7 @@ const char *source_arrange(source_view view, source_layout layout, size_t groups
   if (source_view_elements(&view) > WEFT_MAX_POSITIONS) {
     return TOO_LARGE;
   }
-  const bool scaled = view.parts[SOURCE_SCALES].count > 0;
-  if (!source_is_level(view.level_type) && (scaled || !source_is_float(view.level_type))) {
+  if (!has_weight_type(&view)) {
     return "not of a type for weights: floats, or integers of up to 8 bits";
   }
   if (zero_points->count > 0 && source_is_float(zero_points->type)) {

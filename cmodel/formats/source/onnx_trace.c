@@ -312,6 +312,7 @@ weft_status onnx_trace_packed(const onnx_scope *scope, const Onnx__NodeProto *no
   const source_type type = bits == 2 ? SOURCE_UINT2 : bits == 4 ? SOURCE_UINT4 : SOURCE_UINT8;
   source_view *view = &trace->view;
   if (!is_size(filters) || !is_size(length) || !is_size(block) || trace->uses[SOURCE_SCALES] ||
+      trace->uses[SOURCE_ZERO_POINTS] ||
       !unpack_rows(view, type, (size_t)filters, (size_t)length, (size_t)block)) {
     return WEFT_OK;
   }

@@ -187,19 +187,6 @@ static weft_status check_support(tflite_import *import, const tflite_rule *rule)
                       : WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED, "unsupported operator");
 }
 
-static weft_status collect_weights(tflite_import *import, const tflite_rule *rule) {
-  if (!has_weights(rule)) {
-    return WEFT_OK;
-  }
-  tflite_tensor weights;
-  WEFT_TRY(tflite_input(import, 1, &weights));
-  if (!weft_is_8bit(weights.tensor.type) || (weights.tensor.constant == NULL && !weights.sparse)) {
-    return WEFT_OK;
-  }
-  size_t index;
-  return tflite_weights(import, rule->op == WEFT_OP_DEPTHWISE, &index);
-}
-
 // The rule is NULL for an operator that weft lacks.
 typedef weft_status (*visitor)(tflite_import *import, const tflite_rule *rule);
 
@@ -243,13 +230,8 @@ static weft_status read_network(tflite_import *import) {
   return WEFT_OK;
 }
 
-static weft_status read_weights(tflite_import *import) {
-  return for_each_operator(import, collect_weights);
-}
-
-static weft_status read_subgraph(tflite_import *import, const tflite_file *file, size_t index,
-                                 weft_status (*read)(tflite_import *import)) {
-  import->subgraph = tflite_get_subgraph(file, index);
+static weft_status read_main_subgraph(tflite_import *import, const tflite_file *file) {
+  import->subgraph = tflite_get_subgraph(file, 0);
   const tflite_subgraph *subgraph = &import->subgraph;
   if (subgraph->tensor_count > WEFT_MAX_TENSORS || subgraph->operator_count > WEFT_MAX_LAYERS) {
     return WEFT_FAIL(import->error, WEFT_ERR_LIMIT,
@@ -259,7 +241,7 @@ static weft_status read_subgraph(tflite_import *import, const tflite_file *file,
   }
   import->bindings = calloc(subgraph->tensor_count + 1, sizeof *import->bindings);
   const weft_status status =
-      import->bindings != NULL ? read(import) : WEFT_OUT_OF_MEMORY(import->error);
+      import->bindings != NULL ? read_network(import) : WEFT_OUT_OF_MEMORY(import->error);
   free(import->bindings);
   if (status != WEFT_OK) {
     weft_graph_free(import->graph);
@@ -271,23 +253,5 @@ weft_status weft_tflite_read(const void *bytes, size_t size, weft_graph *graph, 
   tflite_file file;
   WEFT_TRY(tflite_open(bytes, size, &file, error));
   tflite_import import = {.graph = graph, .error = error};
-  return read_subgraph(&import, &file, 0, read_network);
-}
-
-weft_status weft_tflite_read_weights(const void *bytes, size_t size, weft_graph *graph,
-                                     weft_error *error) {
-  tflite_file file;
-  WEFT_TRY(tflite_open(bytes, size, &file, error));
-  tflite_import import = {.graph = graph, .error = error};
-  for (size_t i = 0; i < file.subgraph_count; i++) {
-    WEFT_TRY(read_subgraph(&import, &file, i, read_weights));
-  }
-  if (graph->weights_count > 0) {
-    return WEFT_OK;
-  }
-  // Names the cause if it is the model's precision.
-  import.subgraph = tflite_get_subgraph(&file, 0);
-  WEFT_TRY(for_each_operator(&import, check_precision));
-  return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
-                   "the model has no convolution or fully connected layer with 8-bit weights");
+  return read_main_subgraph(&import, &file);
 }

@@ -14,11 +14,6 @@ bool weft_is_tflite(const void *bytes, size_t size);
 // whatever the file held.
 weft_status weft_tflite_read(const void *bytes, size_t size, weft_graph *graph, weft_error *error);
 
-// The same for `graph->weights` alone: the 8-bit weights of every convolution, depthwise and fully
-// connected layer in every subgraph, each once. No other operator stops it.
-weft_status weft_tflite_read_weights(const void *bytes, size_t size, weft_graph *graph,
-                                     weft_error *error);
-
 WEFT_END_DECLS
 
 #endif
