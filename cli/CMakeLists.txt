@@ -10,13 +10,14 @@ add_library(weft_cli OBJECT
   pack.c
   print.c
   run.c
+  run_calibration.c
   run_data.c
   run_report.c
   source_report.c
   vectors.c
   vectors_options.c)
 target_compile_definitions(weft_cli PRIVATE _GNU_SOURCE)
-target_link_libraries(weft_cli PUBLIC weft_cycles weft_formats weft_host weft_run weft_vectors PkgConfig::JANSSON)
+target_link_libraries(weft_cli PUBLIC weft_calibrate weft_cycles weft_formats weft_host weft_run weft_vectors PkgConfig::JANSSON)
 weft_strict(weft_cli)
 
 if(TARGET weft_rtl)

@@ -5,11 +5,11 @@
 #include "commands.h"
 #include "common_options.h"
 #include "print.h"
+#include "run_calibration.h"
 #include "run_data.h"
 #include "run_report.h"
 #include "weft/cycles.h"
 #include "weft/host.h"
-#include "weft/load.h"
 
 // In the order that they run under --engine rtl: the reference first, the RTL last.
 enum { GOLDEN, HOST, RTL, ENGINE_COUNT };
@@ -26,6 +26,7 @@ typedef struct {
   int rounding;  // a weft_rounding, or -1 for each layer's own
   weft_rtl_options platform;
   run_data data;
+  run_calibration calibration;
 
   weft_graph graph;
   weft_image image;
@@ -49,6 +50,8 @@ static weft_status parse_arguments(cli_call *call, run_job *job, weft_error *err
       {"output", "Y.npy", "write the outputs, one a row; once per model output", cli_append,
        &job->data.output_paths},
       {"labels", "L.npy", "each row's class, for top-1 accuracy", cli_text, &job->data.labels_path},
+      {"calibration", "X.npy", "sample inputs from which to quantise a float model", cli_append,
+       &job->calibration.samples.input_paths},
       {"rows", "N", "only the first N rows; without --input, N seeded ones (default 1)",
        cli_positive, &job->data.row_limit},
       {"engine", "E", "rtl (default) checks RTL and host against golden; golden; host", cli_choose,
@@ -83,6 +86,8 @@ static weft_status parse_arguments(cli_call *call, run_job *job, weft_error *err
   }
   if (job->platform.waves != NULL) {
     WEFT_TRY(run_data_protect(&job->data, call->operands[0], job->platform.waves, error));
+    WEFT_TRY(
+        run_data_protect(&job->calibration.samples, call->operands[0], job->platform.waves, error));
   }
   job->codec.schemes &= job->platform.hardware.schemes;
   return weft_codec_check(&job->codec, error);
@@ -118,14 +123,7 @@ static weft_status create_engine(run_job *job, int engine, weft_error *error) {
 static weft_status run_engines(run_job *job, int first, int last, weft_array **outputs,
                                weft_run *run, weft_error *error) {
   const weft_graph *graph = &job->graph;
-  *outputs = calloc(graph->output_count, sizeof **outputs);
-  if (*outputs == NULL) {
-    return WEFT_OUT_OF_MEMORY(error);
-  }
-  for (size_t o = 0; o < graph->output_count; o++) {
-    WEFT_TRY(weft_allocate_rows(&graph->tensors[graph->outputs[o]], job->data.rows, &(*outputs)[o],
-                                error));
-  }
+  WEFT_TRY(run_allocate_outputs(graph, job->data.rows, outputs, error));
   stop_engines(job);
   WEFT_TRY(weft_image_build(graph->weights, graph->weights_count, &job->codec, 1, weft_host_encode,
                             &job->image, error));
@@ -210,23 +208,25 @@ static weft_status report(run_job *job, const weft_run *run, bool stopped, const
   const weft_drift drift =
       pruned ? weft_output_drift(&job->graph, run->rows, job->unpruned_outputs, job->outputs)
              : (weft_drift){0};
-  const run_report found = {.model = job->call->operands[0],
-                            .engine = ENGINE_NAMES[job->engine],
-                            .on_rtl = job->engine == RTL,
-                            .graph = &job->graph,
-                            .image = &job->image,
-                            .codec = &job->codec,
-                            .pruning = &job->pruning,
-                            .platform = &job->platform,
-                            .costs = job->costs,
-                            .host_seconds = job->engines[HOST] != NULL ? job->host_seconds : NULL,
-                            .seeded = run->inputs == NULL,
-                            .rows = run->rows_done,
-                            .mismatches = run->mismatches + stopped,
-                            .failure = failure,
-                            .drift = pruned ? &drift : NULL,
-                            .top1 = top1(job, stopped ? NULL : job->outputs),
-                            .unpruned_top1 = top1(job, job->unpruned_outputs)};
+  const run_report found = {
+      .model = job->call->operands[0],
+      .engine = ENGINE_NAMES[job->engine],
+      .on_rtl = job->engine == RTL,
+      .graph = &job->graph,
+      .image = &job->image,
+      .codec = &job->codec,
+      .pruning = &job->pruning,
+      .platform = &job->platform,
+      .costs = job->costs,
+      .host_seconds = job->engines[HOST] != NULL ? job->host_seconds : NULL,
+      .seeded = run->inputs == NULL,
+      .rows = run->rows_done,
+      .mismatches = run->mismatches + stopped,
+      .failure = failure,
+      .quantised = job->calibration.quantised ? &job->calibration.result : NULL,
+      .drift = pruned ? &drift : NULL,
+      .top1 = top1(job, stopped ? NULL : job->outputs),
+      .unpruned_top1 = top1(job, job->unpruned_outputs)};
   if (job->call->json) {
     return print_run_json(&found, error);
   }
@@ -269,13 +269,13 @@ static weft_status report_mismatch(run_job *job, const weft_run *run, bool stopp
 static weft_status execute(run_job *job, weft_error *error) {
   const char *model = job->call->operands[0];
   weft_graph *graph = &job->graph;
-  WEFT_TRY(weft_load_network(model, graph, error));
-  WEFT_TRY(run_data_open(&job->data, model, graph, error));
+  WEFT_TRY(run_calibration_load(&job->calibration, model, &job->data, graph, error));
   for (size_t i = 0; job->rounding >= 0 && i < graph->layer_count; i++) {
     if (weft_layer_has_weights(&graph->layers[i])) {
       graph->layers[i].conv.rounding = (weft_rounding)job->rounding;
     }
   }
+  WEFT_TRY(run_calibration_compare(&job->calibration, &job->data, graph, error));
   weft_run run = {0};
   if (job->pruning.sparsity > 0) {
     const int baseline = job->engine == GOLDEN ? GOLDEN : HOST;
@@ -292,13 +292,6 @@ static weft_status execute(run_job *job, weft_error *error) {
   return report(job, &run, false, NULL, error);
 }
 
-static void free_outputs(weft_array *outputs, size_t count) {
-  for (size_t o = 0; outputs != NULL && o < count; o++) {
-    weft_array_free(&outputs[o]);
-  }
-  free(outputs);
-}
-
 static weft_status run(cli_call *call, weft_error *error) {
   run_job job = {.call = call,
                  .codec = weft_codec_default(),
@@ -310,8 +303,9 @@ static weft_status run(cli_call *call, weft_error *error) {
   }
   stop_engines(&job);
   run_data_close(&job.data);
-  free_outputs(job.outputs, job.graph.output_count);
-  free_outputs(job.unpruned_outputs, job.graph.output_count);
+  run_calibration_close(&job.calibration);
+  run_free_outputs(job.outputs, job.graph.output_count);
+  run_free_outputs(job.unpruned_outputs, job.graph.output_count);
   free(job.costs);
   free(job.host_seconds);
   weft_graph_free(&job.graph);

@@ -1,5 +1,7 @@
 #include "run_data.h"
 
+#include <stdlib.h>
+
 #include "weft/load.h"
 
 static weft_status about(const char *path, weft_status status, weft_error *error) {
@@ -9,16 +11,35 @@ static weft_status about(const char *path, weft_status status, weft_error *error
   return status;
 }
 
+static weft_status convert_to_float(weft_array *array, weft_error *error) {
+  const size_t count = weft_shape_elements(&array->shape);
+  float *reals = calloc(count + 1, sizeof *reals);
+  if (reals == NULL) {
+    return WEFT_OUT_OF_MEMORY(error);
+  }
+  for (size_t i = 0; i < count; i++) {
+    reals[i] = (float)weft_element(array->type, array->data, i);
+  }
+  free(array->data);
+  *array = (weft_array){WEFT_FLOAT32, array->shape, reals};
+  return WEFT_OK;
+}
+
 static weft_status load_inputs(run_data *data, const weft_graph *graph, weft_error *error) {
   if (data->input_paths.count != graph->input_count) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
-                     "the model has %zu inputs: give --input once for each, not %zu times",
-                     graph->input_count, data->input_paths.count);
+                     "the model has %zu inputs: give --%s once for each, not %zu times",
+                     graph->input_count, data->calibrates ? "calibration" : "input",
+                     data->input_paths.count);
   }
   for (size_t i = 0; i < graph->input_count; i++) {
     const char *path = data->input_paths.items[i];
     size_t rows = 0;
     WEFT_TRY(weft_load_array(path, &data->inputs[i], error));
+    if (data->converts && graph->tensors[graph->inputs[i]].type == WEFT_FLOAT32 &&
+        data->inputs[i].type != WEFT_FLOAT32) {
+      WEFT_TRY(convert_to_float(&data->inputs[i], error));
+    }
     WEFT_TRY(about(
         path, weft_count_rows(&graph->tensors[graph->inputs[i]], &data->inputs[i], &rows, error),
         error));
@@ -94,4 +115,23 @@ void run_data_close(run_data *data) {
     weft_output_discard(&data->files[i]);
   }
   weft_array_free(&data->labels);
+}
+
+weft_status run_allocate_outputs(const weft_graph *graph, size_t rows, weft_array **outputs,
+                                 weft_error *error) {
+  *outputs = calloc(graph->output_count, sizeof **outputs);
+  if (*outputs == NULL) {
+    return WEFT_OUT_OF_MEMORY(error);
+  }
+  for (size_t o = 0; o < graph->output_count; o++) {
+    WEFT_TRY(weft_allocate_rows(&graph->tensors[graph->outputs[o]], rows, &(*outputs)[o], error));
+  }
+  return WEFT_OK;
+}
+
+void run_free_outputs(weft_array *outputs, size_t count) {
+  for (size_t o = 0; outputs != NULL && o < count; o++) {
+    weft_array_free(&outputs[o]);
+  }
+  free(outputs);
 }

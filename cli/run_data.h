@@ -10,6 +10,8 @@ typedef struct {
   cli_texts input_paths, output_paths;
   const char *labels_path;
   uint32_t row_limit;  // 0 for all rows, or for one seeded row
+  bool calibrates;     // the inputs came with --calibration
+  bool converts;       // a float input takes an array of any type
 
   size_t rows;
   weft_array inputs[CLI_MAX_TEXTS];
@@ -27,5 +29,10 @@ weft_status run_data_protect(const run_data *data, const char *model_path, const
 
 weft_status run_data_write(run_data *data, const weft_array *outputs, weft_error *error);
 void run_data_close(run_data *data);
+
+// An array of `rows` rows for each of the graph's outputs. Free them after a failure too.
+weft_status run_allocate_outputs(const weft_graph *graph, size_t rows, weft_array **outputs,
+                                 weft_error *error);
+void run_free_outputs(weft_array *outputs, size_t count);
 
 #endif

@@ -99,16 +99,27 @@ static void print_layers(const run_report *report, const figures *total) {
   print_figures(report, "", total);
 }
 
-static void print_pruning(const run_report *report) {
-  const weft_drift *drift = report->drift;
-  printf("Pruning   %g%% of the %ux%u groups: ", 100 * report->pruning->sparsity,
-         report->pruning->group.rows, report->pruning->group.columns);
+static void print_drift(const weft_drift *drift) {
   if (drift->largest_change == 0) {
     puts("the outputs did not move");
     return;
   }
   printf("outputs moved by up to %.3g (SNR %.1f dB), top class kept in %.1f%%\n",
          drift->largest_change, drift->snr_db, 100 * drift->top1_agreement);
+}
+
+static void print_quantisation(const run_quantisation *result) {
+  printf(
+      "Quantised by weft to int8 from %s calibration rows. Against the float model on %s %s:\n%10s",
+      cli_count(result->calibration_rows).text, cli_count(result->compared_rows).text,
+      result->compared_on_inputs ? "inputs" : "of them", "");
+  print_drift(&result->drift);
+}
+
+static void print_pruning(const run_report *report) {
+  printf("Pruning   %g%% of the %ux%u groups: ", 100 * report->pruning->sparsity,
+         report->pruning->group.rows, report->pruning->group.columns);
+  print_drift(report->drift);
 }
 
 static void print_summary(const run_report *report, const figures *total) {
@@ -125,11 +136,17 @@ static void print_summary(const run_report *report, const figures *total) {
   printf("Figures   per inference; bytes and cycles %s, energy estimated",
          report->on_rtl ? "counted in RTL" : "computed");
   printf(report->host_seconds != NULL ? ", host timed with %s\n" : "\n", weft_host_tier());
+  if (report->quantised != NULL) {
+    print_quantisation(report->quantised);
+  }
   if (report->drift != NULL) {
     print_pruning(report);
   }
   if (!isnan(report->top1)) {
     printf("Top-1     %.2f%%", 100 * report->top1);
+    if (report->quantised != NULL) {
+      printf(", against %.2f%% in float", 100 * report->quantised->float_top1);
+    }
     printf(isnan(report->unpruned_top1) ? "\n" : ", against %.2f%% unpruned\n",
            100 * report->unpruned_top1);
   }
@@ -194,6 +211,16 @@ static json_t *pruning_json(const run_report *report) {
                    cli_json_real(report->unpruned_top1));
 }
 
+static json_t *quantisation_json(const run_quantisation *result) {
+  return json_pack("{s:I, s:I, s:s, s:o, s:o, s:f, s:o}", "calibration_rows",
+                   (json_int_t)result->calibration_rows, "compared_rows",
+                   (json_int_t)result->compared_rows, "compared_on",
+                   result->compared_on_inputs ? "input" : "calibration", "largest_output_change",
+                   cli_json_real(result->drift.largest_change), "output_snr_db",
+                   cli_json_real(result->drift.snr_db), "top1_agreement",
+                   result->drift.top1_agreement, "float_top1", cli_json_real(result->float_top1));
+}
+
 weft_status print_run_json(const run_report *report, weft_error *error) {
   json_t *object =
       json_pack("{s:o, s:s, s:s, s:s, s:s, s:s, s:s, s:b}", "model", cli_json_text(report->model),
@@ -210,6 +237,9 @@ weft_status print_run_json(const run_report *report, weft_error *error) {
   }
   if (!isnan(report->top1)) {
     json_object_set_new(object, "top1", json_real(report->top1));
+  }
+  if (report->quantised != NULL) {
+    json_object_set_new(object, "quantisation", quantisation_json(report->quantised));
   }
   if (report->drift != NULL) {
     json_object_set_new(object, "pruning", pruning_json(report));

@@ -6,6 +6,14 @@
 #include "weft/run.h"
 #include "weft/sparsity.h"
 
+// What quantising a float model did to its outputs, before any pruning.
+typedef struct {
+  size_t calibration_rows, compared_rows;
+  bool compared_on_inputs;  // and not on calibration rows
+  weft_drift drift;
+  double float_top1;  // NAN without labels
+} run_quantisation;
+
 typedef struct {
   const char *model, *engine;
   bool on_rtl;  // whether the costs were counted in RTL or computed
@@ -20,9 +28,10 @@ typedef struct {
   bool seeded;
   size_t rows;
   uint64_t mismatches;
-  const char *failure;         // the first mismatch, or NULL
-  const weft_drift *drift;     // NULL unless pruned
-  double top1, unpruned_top1;  // NAN without labels
+  const char *failure;                // the first mismatch, or NULL
+  const run_quantisation *quantised;  // NULL unless weft did it
+  const weft_drift *drift;            // NULL unless pruned
+  double top1, unpruned_top1;         // NAN without labels
 } run_report;
 
 void print_run_table(const run_report *report);

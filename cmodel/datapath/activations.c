@@ -34,17 +34,41 @@ static int32_t hard_swish(const weft_activation *activation, int32_t value) {
   return weft_fixed_shift_right(gate * times_mantissa_16(x, to_output) / 32768, -to_output.shift);
 }
 
-static float smooth(weft_op op, float x) {
-  switch (op) {
-    case WEFT_OP_GELU:
-      return 0.5F * x * erfcf(x * -0.70710678F);
-    case WEFT_OP_EXP:
-      return expf(x);
-    case WEFT_OP_LOGISTIC:
-      return 1 / (1 + expf(-x));
-    default:
-      return tanhf(x);
-  }
+static float real_leaky_relu(float x, float slope) { return x < 0 ? slope * x : x; }
+
+static float real_hard_swish(float x, float unused) {
+  (void)unused;
+  return x <= -3 ? 0 : x >= 3 ? x : x * (x + 3) / 6;
+}
+
+static float real_gelu(float x, float unused) {
+  (void)unused;
+  return 0.5F * x * erfcf(x * -0.70710678F);
+}
+
+static float real_exp(float x, float unused) {
+  (void)unused;
+  return expf(x);
+}
+
+static float real_logistic(float x, float unused) {
+  (void)unused;
+  return 1 / (1 + expf(-x));
+}
+
+static float real_tanh(float x, float unused) {
+  (void)unused;
+  return tanhf(x);
+}
+
+weft_function weft_real_function(weft_op op) {
+  static const weft_function FUNCTIONS[WEFT_OP_TANH + 1] = {[WEFT_OP_LEAKY_RELU] = real_leaky_relu,
+                                                            [WEFT_OP_HARD_SWISH] = real_hard_swish,
+                                                            [WEFT_OP_GELU] = real_gelu,
+                                                            [WEFT_OP_EXP] = real_exp,
+                                                            [WEFT_OP_LOGISTIC] = real_logistic,
+                                                            [WEFT_OP_TANH] = real_tanh};
+  return FUNCTIONS[op];
 }
 
 int64_t weft_activate(const weft_activation *activation, int32_t element) {
@@ -62,8 +86,10 @@ int64_t weft_activate(const weft_activation *activation, int32_t element) {
     }
     case WEFT_OP_HARD_SWISH:
       return output->zero_point + hard_swish(activation, value);
-    default:
-      return weft_nearest(output,
-                          smooth(activation->op, scale * (float)value) * (1 / output->scale));
+    default: {
+      const weft_function function = weft_real_function(activation->op);
+      const float real = scale * (float)value;
+      return weft_nearest(output, (function ? function(real, 0) : real) * (1 / output->scale));
+    }
   }
 }

@@ -74,7 +74,9 @@ void weft_conv_golden(const weft_conv *conv, const uint8_t *weights, const uint8
       for (int32_t x = 0; x < conv->x.output; x++) {
         for (int32_t f = 0; f < conv->out_channels; f++, index++) {
           const int32_t sum = accumulate(conv, weights, input + n * image_bytes, y, x, f);
-          output[index] = (uint8_t)weft_conv_requantise(conv, f, sum);
+          if (output != NULL) {
+            output[index] = (uint8_t)weft_conv_requantise(conv, f, sum);
+          }
           if (accumulators != NULL) {
             accumulators[index] = sum;
           }

@@ -30,7 +30,7 @@ static inline int32_t weft_nearest(const weft_tensor *tensor, float steps) {
   return weft_saturate(tensor->type, (int32_t)bounded + tensor->zero_point);
 }
 
-static inline int32_t weft_quantise(const weft_tensor *tensor, float real) {
+static inline int32_t weft_quantise_element(const weft_tensor *tensor, float real) {
   return weft_nearest(tensor, real / tensor->scale);
 }
 
@@ -46,6 +46,17 @@ static inline weft_view weft_whole_view(const weft_shape *shape) {
   for (int32_t axis = shape->rank - 1; axis >= 0; axis--) {
     view.strides[axis] = stride;
     stride *= shape->dims[axis];
+  }
+  return view;
+}
+
+// The input as seen from the output: an axis that is broadcast has stride 0.
+static inline weft_view weft_broadcast_view(const weft_shape *input, const weft_shape *output) {
+  const weft_view whole = weft_whole_view(input);
+  weft_view view = {.shape = *output};
+  for (int32_t axis = 0; axis < input->rank; axis++) {
+    view.strides[axis + output->rank - input->rank] =
+        input->dims[axis] > 1 ? whole.strides[axis] : 0;
   }
   return view;
 }

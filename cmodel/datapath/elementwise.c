@@ -1,17 +1,6 @@
 #include "datapath/elements.h"
 #include "datapath/golden.h"
 
-// The input as seen from the output: an axis that is broadcast has stride 0.
-static weft_view broadcast_view(const weft_shape *input, const weft_shape *output) {
-  const weft_view whole = weft_whole_view(input);
-  weft_view view = {.shape = *output};
-  for (int32_t axis = 0; axis < input->rank; axis++) {
-    view.strides[axis + output->rank - input->rank] =
-        input->dims[axis] > 1 ? whole.strides[axis] : 0;
-  }
-  return view;
-}
-
 static int32_t aligned(const weft_binary *binary, int input, int32_t value) {
   return (int32_t)weft_rescale(value * (1 << binary->left_shift), binary->inputs[input],
                                binary->rounding);
@@ -45,8 +34,8 @@ static int32_t binary_element(const weft_call *call, const weft_tensor *second, 
 
 void weft_golden_binary(const weft_call *call) {
   const weft_tensor *second = &call->graph->tensors[call->layer->inputs[1]];
-  const weft_view view_a = broadcast_view(&call->input->shape, &call->output->shape);
-  const weft_view view_b = broadcast_view(&second->shape, &call->output->shape);
+  const weft_view view_a = weft_broadcast_view(&call->input->shape, &call->output->shape);
+  const weft_view view_b = weft_broadcast_view(&second->shape, &call->output->shape);
   const size_t length = weft_row_length(&call->output->shape);
   for (size_t row = 0; row < call->count; row += length) {
     const uint8_t *row_a = call->in + weft_locate(&view_a, row);
@@ -66,17 +55,33 @@ void weft_golden_table(const weft_call *call) {
   }
 }
 
+// The 8-bit tensor, with the scale and zero point of element `index`.
+static weft_tensor quantisation_at(const weft_call *call, const weft_tensor *tensor, size_t index) {
+  const weft_layer *layer = call->layer;
+  weft_tensor result = *tensor;
+  if (layer->input_count == 3) {
+    const size_t entries = weft_shape_elements(&call->graph->tensors[layer->inputs[1]].shape);
+    const size_t entry = index / layer->conversion.run % entries;
+    result.scale = ((const float *)call->tensors[layer->inputs[1]])[entry];
+    result.zero_point = ((const int32_t *)call->tensors[layer->inputs[2]])[entry];
+  }
+  return result;
+}
+
 void weft_golden_quantise(const weft_call *call) {
   const float *in = call->tensors[call->layer->inputs[0]];
   for (size_t i = 0; i < call->count; i++) {
-    call->out[i] = (uint8_t)weft_quantise(call->output, in[i]);
+    const weft_tensor output = quantisation_at(call, call->output, i);
+    const float steps = in[i] / output.scale;
+    call->out[i] =
+        (uint8_t)weft_nearest(&output, call->layer->conversion.ties_to_even ? rintf(steps) : steps);
   }
 }
 
 void weft_golden_dequantise(const weft_call *call) {
-  const weft_tensor *input = call->input;
   float *out = call->tensors[call->layer->output];
   for (size_t i = 0; i < call->count; i++) {
-    out[i] = input->scale * (float)(weft_load(input->type, call->in, i) - input->zero_point);
+    const weft_tensor input = quantisation_at(call, call->input, i);
+    out[i] = input.scale * (float)(weft_load(input.type, call->in, i) - input.zero_point);
   }
 }

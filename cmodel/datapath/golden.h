@@ -37,6 +37,9 @@ typedef struct {
   weft_rounding rounding;
 } weft_activation;
 
+// What a table operator computes before it is clamped; NULL for the identity.
+weft_function weft_real_function(weft_op op);
+
 // The output element for one input element, before it is clamped.
 int64_t weft_activate(const weft_activation *activation, int32_t element);
 

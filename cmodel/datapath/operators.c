@@ -1,6 +1,12 @@
 #include "datapath/golden.h"
 #include "weft/engine.h"
 
+static void accumulate(const weft_call *call) {
+  void *sums = call->out;
+  weft_conv_golden(&call->layer->conv, call->graph->weights[call->layer->weights].values, call->in,
+                   NULL, sums);
+}
+
 // What each operator is called, and what computes it if it has no weights.
 static const struct {
   const char *name;
@@ -9,6 +15,7 @@ static const struct {
     [WEFT_OP_CONV] = {"conv", NULL},
     [WEFT_OP_DEPTHWISE] = {"depthwise", NULL},
     [WEFT_OP_FULLY_CONNECTED] = {"fc", NULL},
+    [WEFT_OP_ACCUMULATE] = {"accumulate", accumulate},
     [WEFT_OP_ADD] = {"add", weft_golden_binary},
     [WEFT_OP_SUB] = {"sub", weft_golden_binary},
     [WEFT_OP_MUL] = {"mul", weft_golden_binary},
@@ -18,6 +25,7 @@ static const struct {
     [WEFT_OP_MINIMUM] = {"minimum", weft_golden_binary},
     [WEFT_OP_AVERAGE_POOL] = {"average-pool", weft_golden_pool},
     [WEFT_OP_MAX_POOL] = {"max-pool", weft_golden_pool},
+    [WEFT_OP_MEAN_POOL] = {"mean-pool", weft_golden_pool},
     [WEFT_OP_MEAN] = {"mean", weft_golden_sum},
     [WEFT_OP_SUM] = {"sum", weft_golden_sum},
     [WEFT_OP_REDUCE_MAX] = {"reduce-max", weft_golden_extreme},
@@ -31,6 +39,7 @@ static const struct {
     [WEFT_OP_GELU] = {"gelu", weft_golden_table},
     [WEFT_OP_EXP] = {"exp", weft_golden_table},
     [WEFT_OP_LOGISTIC] = {"logistic", weft_golden_table},
+    [WEFT_OP_FUNCTION] = {"function", weft_golden_table},
     [WEFT_OP_TANH] = {"tanh", weft_golden_table},
     [WEFT_OP_SOFTMAX] = {"softmax", weft_golden_softmax},
     [WEFT_OP_LOG_SOFTMAX] = {"log-softmax", weft_golden_softmax},

@@ -27,6 +27,12 @@ static int32_t pool_window(const weft_call *call, const uint8_t *image, span row
     }
   }
   const int32_t count = (rows.end - rows.first) * (columns.end - columns.first);
+  if (call->layer->op == WEFT_OP_MEAN_POOL) {
+    const double ratio = (double)call->input->scale / call->output->scale / count;
+    const int64_t steps = weft_rescale((int32_t)(sum - (int64_t)count * call->input->zero_point),
+                                       weft_multiplier_from(ratio), WEFT_ROUND_EVEN);
+    return weft_clamp_to(steps + call->output->zero_point, pool->out_min, pool->out_max);
+  }
   const int64_t average = llround((double)sum / count);
   return weft_clamp_to(call->layer->op == WEFT_OP_MAX_POOL ? maximum : average, pool->out_min,
                        pool->out_max);

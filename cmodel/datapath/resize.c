@@ -32,19 +32,22 @@ static position locate(const weft_call *call, int32_t axis, int32_t output) {
 }
 
 // `image` points at the channel's first element.
-static int32_t sample(const weft_call *call, const uint8_t *image, position y, position x) {
+static double sample(const weft_call *call, const uint8_t *image, position y, position x) {
   const int32_t *dims = call->input->shape.dims;
   float real = 0;
   double exact = 0;
   for (int column = 0; column < 2; column++) {
     for (int row = 0; row < 2; row++) {
       const size_t place = ((size_t)y.inputs[row] * dims[2] + x.inputs[column]) * dims[3];
-      const float element = (float)weft_load(call->input->type, image, place);
+      const float element = (float)weft_element(call->input->type, image, place);
       const float down = row == 1 ? y.fraction : 1 - y.fraction;
       const float across = column == 1 ? x.fraction : 1 - x.fraction;
       real += element * down * across;
       exact += (double)element * down * across;
     }
+  }
+  if (call->input->type == WEFT_FLOAT32) {
+    return real;
   }
   // A double holds the fixed-point sum exactly.
   const double rounded = call->input->type == WEFT_INT8 ? round(exact) : floorf(real + 0.5F);
@@ -54,14 +57,21 @@ static int32_t sample(const weft_call *call, const uint8_t *image, position y, p
 void weft_golden_resize(const weft_call *call) {
   const int32_t *dims = call->output->shape.dims;
   const size_t image_size = weft_tensor_bytes(call->input) / dims[0];
-  uint8_t *out = call->out;
+  const size_t size = weft_dtype_size(call->input->type);
+  float *reals = call->tensors[call->layer->output];
+  size_t index = 0;
   for (int32_t n = 0; n < dims[0]; n++) {
     for (int32_t y = 0; y < dims[1]; y++) {
       const position down = locate(call, 1, y);
       for (int32_t x = 0; x < dims[2]; x++) {
         const position across = locate(call, 2, x);
-        for (int32_t c = 0; c < dims[3]; c++) {
-          *out++ = (uint8_t)sample(call, call->in + n * image_size + c, down, across);
+        for (int32_t c = 0; c < dims[3]; c++, index++) {
+          const double value = sample(call, call->in + n * image_size + c * size, down, across);
+          if (size == 1) {
+            call->out[index] = (uint8_t)(int32_t)value;
+          } else {
+            reals[index] = (float)value;
+          }
         }
       }
     }

@@ -6,8 +6,8 @@
 #include "datapath/golden.h"
 #include "graph/node.h"
 
-static weft_status broadcast(const weft_shape *a, const weft_shape *b, weft_shape *shape,
-                             weft_error *error) {
+weft_status weft_broadcast(const weft_shape *a, const weft_shape *b, weft_shape *shape,
+                           weft_error *error) {
   *shape = (weft_shape){.rank = a->rank > b->rank ? a->rank : b->rank};
   for (int32_t back = 1; back <= shape->rank; back++) {
     const int32_t from_a = back <= a->rank ? a->dims[a->rank - back] : 1;
@@ -34,21 +34,22 @@ static void align_inputs(float a, float b, float out, bool squared, weft_binary 
 weft_status weft_add_binary(const weft_node *node, weft_error *error) {
   const bool compares = node->op == WEFT_OP_MAXIMUM || node->op == WEFT_OP_MINIMUM;
   WEFT_TRY(compares ? weft_node_uniform(node, 2, error) : weft_node_quantised(node, 2, error));
-  WEFT_TRY(weft_check_8bit(&node->output, error));
+  WEFT_TRY(weft_node_8bit(node, error));
   const weft_tensor *a = weft_node_input(node, 0);
   const weft_tensor *b = weft_node_input(node, 1);
   const float out = node->output.scale;
   weft_layer layer = {.binary = {.rounding = node->rounding}};
   weft_binary *binary = &layer.binary;
-  if (node->op == WEFT_OP_MUL || node->op == WEFT_OP_PRELU) {
+  const bool scaled = !compares && !weft_node_is_real(node);
+  if (scaled && (node->op == WEFT_OP_MUL || node->op == WEFT_OP_PRELU)) {
     binary->inputs[0] = weft_multiplier_from(a->scale / out);
     binary->output = weft_multiplier_from(a->scale * b->scale / out);
-  } else if (!compares) {
+  } else if (scaled) {
     align_inputs(a->scale, b->scale, out, node->op == WEFT_OP_SQUARED_DIFFERENCE, binary);
   }
   WEFT_TRY(weft_node_limits(node, &binary->out_min, &binary->out_max, error));
   weft_shape shape;
-  WEFT_TRY(broadcast(&a->shape, &b->shape, &shape, error));
+  WEFT_TRY(weft_broadcast(&a->shape, &b->shape, &shape, error));
   return weft_node_finish(node, &layer, &shape, error);
 }
 
@@ -69,7 +70,8 @@ static weft_status derive_sum(const weft_node *node, size_t count, weft_reductio
     return WEFT_FAIL(error, WEFT_ERR_LIMIT, "a sum of %zu elements is past the limit of %d", count,
                      WEFT_MAX_SUMMED);
   }
-  const double ratio = (double)weft_node_input(node, 0)->scale / node->output.scale;
+  const double ratio =
+      weft_node_is_real(node) ? 1 : (double)weft_node_input(node, 0)->scale / node->output.scale;
   reduction->multiplier = divide(weft_multiplier_from(ratio), node->op == WEFT_OP_MEAN ? count : 1);
   return WEFT_OK;
 }
@@ -78,7 +80,7 @@ weft_status weft_add_reduction(const weft_node *node, uint32_t axes, bool keep_r
                                weft_error *error) {
   WEFT_TRY(weft_node_arity(node, 1, error));
   const weft_tensor *input = weft_node_input(node, 0);
-  WEFT_TRY(weft_check_8bit(input, error));
+  WEFT_TRY(weft_node_8bit(node, error));
   weft_shape shape = {0};
   size_t count = 1;
   for (int32_t axis = 0; axis < input->shape.rank; axis++) {
@@ -100,7 +102,21 @@ weft_status weft_add_reduction(const weft_node *node, uint32_t axes, bool keep_r
   return weft_node_finish(node, &layer, &shape, error);
 }
 
+static weft_status add_real_table(const weft_node *node, float slope, weft_error *error) {
+  WEFT_TRY(weft_node_uniform(node, 1, error));
+  weft_node real = *node;
+  real.real.parameter = slope;
+  if (node->op != WEFT_OP_FUNCTION) {
+    real.real.function = weft_real_function(node->op);
+  }
+  weft_layer layer = {0};
+  return weft_node_finish(&real, &layer, &weft_node_input(node, 0)->shape, error);
+}
+
 weft_status weft_add_table(const weft_node *node, float slope, weft_error *error) {
+  if (weft_node_is_real(node)) {
+    return add_real_table(node, slope, error);
+  }
   WEFT_TRY(weft_node_arity(node, 1, error));
   const weft_tensor *input = weft_node_input(node, 0);
   WEFT_TRY(weft_check_quantised(input, error));
@@ -159,8 +175,7 @@ weft_status weft_add_softmax(const weft_node *node, float beta, weft_error *erro
   return weft_node_finish(node, &layer, &input->shape, error);
 }
 
-weft_status weft_add_conversion(const weft_node *node, weft_error *error) {
-  WEFT_TRY(weft_node_arity(node, 1, error));
+static weft_status add_conversion(const weft_node *node, size_t run, weft_error *error) {
   const weft_tensor *input = weft_node_input(node, 0);
   const bool quantises = node->op == WEFT_OP_QUANTISE;
   WEFT_TRY(weft_check_quantised(quantises ? &node->output : input, error));
@@ -169,15 +184,39 @@ weft_status weft_add_conversion(const weft_node *node, weft_error *error) {
     return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "tensor '%s' is %s, not float32", real->name,
                      weft_dtype_name(real->type));
   }
-  weft_layer layer = {0};
+  weft_layer layer = {.conversion = {run, node->rounding == WEFT_ROUND_EVEN}};
   return weft_node_fold(node, &layer, &input->shape, error);
+}
+
+weft_status weft_add_conversion(const weft_node *node, weft_error *error) {
+  WEFT_TRY(weft_node_arity(node, 1, error));
+  return add_conversion(node, 1, error);
+}
+
+weft_status weft_add_axis_conversion(const weft_node *node, size_t run, weft_error *error) {
+  WEFT_TRY(weft_node_arity(node, 3, error));
+  const weft_tensor *scales = weft_node_input(node, 1);
+  const weft_tensor *zero_points = weft_node_input(node, 2);
+  WEFT_TRY(weft_check_size(scales, error));
+  if (run == 0 || scales->constant == NULL || scales->type != WEFT_FLOAT32 ||
+      zero_points->constant == NULL || zero_points->type != WEFT_INT32 ||
+      !weft_shape_equal(&scales->shape, &zero_points->shape)) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "scales and zero points must be matching constants");
+  }
+  weft_tensor entry = node->op == WEFT_OP_QUANTISE ? node->output : *weft_node_input(node, 0);
+  for (size_t i = 0; i < weft_shape_elements(&scales->shape); i++) {
+    entry.scale = ((const float *)scales->constant)[i];
+    entry.zero_point = ((const int32_t *)zero_points->constant)[i];
+    WEFT_TRY(weft_check_quantised(&entry, error));
+  }
+  return add_conversion(node, run, error);
 }
 
 weft_status weft_add_resize(const weft_node *node, int32_t height, int32_t width,
                             weft_resize resize, weft_error *error) {
   WEFT_TRY(weft_node_uniform(node, 1, error));
   const weft_tensor *input = weft_node_input(node, 0);
-  WEFT_TRY(weft_check_8bit(input, error));
+  WEFT_TRY(weft_node_8bit(node, error));
   WEFT_TRY(weft_check_image(input, error));
   if (node->op == WEFT_OP_RESIZE_BILINEAR && resize.align_corners && resize.half_pixel_centres) {
     return WEFT_FAIL(error, WEFT_ERR_FORMAT, "aligned corners contradict half-pixel centres");

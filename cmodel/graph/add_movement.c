@@ -14,18 +14,21 @@ static weft_status check_same_elements(const weft_shape *from, const weft_shape 
 // A dimension past int32 is past the size limit too, which then reports it.
 static int32_t dimension(int64_t size) { return weft_clamp_to(size, 0, INT32_MAX); }
 
-weft_status weft_add_reshape(const weft_node *node, weft_shape shape, weft_error *error) {
-  WEFT_TRY(weft_node_uniform(node, 1, error));
-  const weft_shape *from = &weft_node_input(node, 0)->shape;
-  for (int32_t axis = 0; axis < shape.rank; axis++) {
-    if (shape.dims[axis] == -1) {
-      shape.dims[axis] = 1;
-      const size_t others = weft_shape_elements(&shape);
+weft_status weft_resolve_shape(const weft_shape *from, weft_shape *shape, weft_error *error) {
+  for (int32_t axis = 0; axis < shape->rank; axis++) {
+    if (shape->dims[axis] == -1) {
+      shape->dims[axis] = 1;
+      const size_t others = weft_shape_elements(shape);
       const bool divides = others != 0 && weft_shape_elements(from) % others == 0;
-      shape.dims[axis] = divides ? (int32_t)(weft_shape_elements(from) / others) : -1;
+      shape->dims[axis] = divides ? (int32_t)(weft_shape_elements(from) / others) : -1;
     }
   }
-  WEFT_TRY(check_same_elements(from, &shape, error));
+  return check_same_elements(from, shape, error);
+}
+
+weft_status weft_add_reshape(const weft_node *node, weft_shape shape, weft_error *error) {
+  WEFT_TRY(weft_node_uniform(node, 1, error));
+  WEFT_TRY(weft_resolve_shape(&weft_node_input(node, 0)->shape, &shape, error));
   weft_layer layer = {0};
   return weft_node_fold(node, &layer, &shape, error);
 }

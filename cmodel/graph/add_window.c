@@ -55,21 +55,24 @@ static weft_status mismatch(const weft_tensor *input, const weft_weights *weight
                    weft_shape_format(&weights->shape).text, weft_shape_format(&input->shape).text);
 }
 
-static weft_status shape_convolution(const weft_tensor *input, const weft_weights *weights,
+static weft_status shape_convolution(const weft_node *node, const weft_weights *weights,
                                      const weft_conv_spec *spec, weft_conv *conv, weft_shape *shape,
                                      weft_error *error) {
+  const weft_tensor *input = weft_node_input(node, 0);
   WEFT_TRY(weft_check_image(input, error));
   const int32_t *in = input->shape.dims;
   const int32_t *kernel = weights->shape.dims;
   if (weights->shape.rank != 4) {
     return mismatch(input, weights, error);
   }
-  if (!conv->depthwise && in[3] != kernel[3] && in[3] % kernel[3] == 0) {
-    return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "convolution in %d groups is not supported",
-                     in[3] / kernel[3]);
-  }
-  if (conv->depthwise ? kernel[0] != 1 || kernel[3] % in[3] != 0 : kernel[3] != in[3]) {
+  const int32_t groups = in[3] / kernel[3];
+  if (conv->depthwise ? kernel[0] != 1 || kernel[3] % in[3] != 0
+                      : in[3] % kernel[3] != 0 || kernel[0] % groups != 0) {
     return mismatch(input, weights, error);
+  }
+  if (groups > 1 && !node->graph->real) {
+    return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "convolution in %d groups is not supported",
+                     groups);
   }
   conv->batch = in[0];
   conv->in_channels = in[3];
@@ -105,7 +108,9 @@ static weft_status fill_filters(const weft_node *node, const weft_conv_spec *spe
   for (int32_t f = 0; f < conv->out_channels; f++) {
     const float scale = weights->scales[f];
     const double product = spec->float_product ? input_scale * scale : (double)input_scale * scale;
-    const double real = product / node->output.scale;
+    const double ratio = product / node->output.scale;
+    // ONNX's multiplier is a float.
+    const double real = node->rounding == WEFT_ROUND_EVEN && ratio < 0x1p30 ? (float)ratio : ratio;
     if (!(real >= 0 && real < 0x1p30)) {
       return WEFT_FAIL(error, WEFT_ERR_FORMAT, "the scales of filter %d give a multiplier of %g", f,
                        real);
@@ -118,8 +123,10 @@ static weft_status fill_filters(const weft_node *node, const weft_conv_spec *spe
 }
 
 weft_status weft_add_conv(const weft_node *node, const weft_conv_spec *spec, weft_error *error) {
-  WEFT_TRY(weft_node_quantised(node, 1, error));
+  const bool accumulates = node->output.type == WEFT_INT32 && node->graph->real;
+  WEFT_TRY(weft_node_arity(node, 1, error));
   const weft_tensor *input = weft_node_input(node, 0);
+  WEFT_TRY(accumulates ? weft_check_quantised(input, error) : weft_node_quantised(node, 1, error));
   const weft_weights *weights = &node->graph->weights[spec->weights];
   if (weights->depthwise != (node->op == WEFT_OP_DEPTHWISE)) {
     return mismatch(input, weights, error);
@@ -136,15 +143,17 @@ weft_status weft_add_conv(const weft_node *node, const weft_conv_spec *spec, wef
   weft_shape shape;
   WEFT_TRY(node->op == WEFT_OP_FULLY_CONNECTED
                ? shape_fully_connected(input, weights, spec, conv, &shape, error)
-               : shape_convolution(input, weights, spec, conv, &shape, error));
+               : shape_convolution(node, weights, spec, conv, &shape, error));
   WEFT_TRY(weft_node_limits(node, &conv->out_min, &conv->out_max, error));
   conv->filters = calloc(conv->out_channels, sizeof(weft_filter));
   if (conv->filters == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
-  weft_status status = fill_filters(node, spec, conv, error);
+  weft_status status = weft_node_is_real(node) ? WEFT_OK : fill_filters(node, spec, conv, error);
   if (status == WEFT_OK) {
-    status = weft_node_finish(node, &layer, &shape, error);
+    weft_node finished = *node;
+    finished.op = accumulates ? WEFT_OP_ACCUMULATE : node->op;
+    status = weft_node_finish(&finished, &layer, &shape, error);
   }
   free(conv->filters);
   return status;
@@ -156,9 +165,10 @@ static bool every_window_has_an_input(const weft_axis *axis) {
 
 weft_status weft_add_pool(const weft_node *node, int32_t height, int32_t width, weft_window y,
                           weft_window x, weft_error *error) {
-  WEFT_TRY(weft_node_uniform(node, 1, error));
+  WEFT_TRY(node->op == WEFT_OP_MEAN_POOL ? weft_node_quantised(node, 1, error)
+                                         : weft_node_uniform(node, 1, error));
   const weft_tensor *input = weft_node_input(node, 0);
-  WEFT_TRY(weft_check_8bit(input, error));
+  WEFT_TRY(weft_node_8bit(node, error));
   WEFT_TRY(weft_check_image(input, error));
   const int32_t *in = input->shape.dims;
   weft_layer layer = {.pool = {.batch = in[0], .channels = in[3]}};

@@ -9,7 +9,7 @@ static void free_tensor(weft_tensor *tensor) {
 
 static void free_layer(weft_layer *layer) {
   free(layer->inputs);
-  if (weft_layer_has_weights(layer)) {
+  if (weft_layer_has_filters(layer)) {
     free(layer->conv.filters);
   }
 }
@@ -88,7 +88,7 @@ weft_status weft_graph_add_layer(weft_graph *graph, const weft_layer *layer, wef
   weft_layer copy = *layer;
   copy.inputs = weft_duplicate(layer->inputs, layer->input_count * sizeof *layer->inputs);
   bool copied = copy.inputs != NULL;
-  if (weft_layer_has_weights(layer)) {
+  if (weft_layer_has_filters(layer)) {
     copy.conv.filters =
         weft_duplicate(layer->conv.filters, (size_t)layer->conv.out_channels * sizeof(weft_filter));
     copied = copied && copy.conv.filters != NULL;

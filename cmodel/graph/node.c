@@ -51,6 +51,10 @@ weft_status weft_check_8bit(const weft_tensor *tensor, weft_error *error) {
   return WEFT_OK;
 }
 
+weft_status weft_node_8bit(const weft_node *node, weft_error *error) {
+  return weft_node_is_real(node) ? WEFT_OK : weft_check_8bit(weft_node_input(node, 0), error);
+}
+
 weft_status weft_check_quantised(const weft_tensor *tensor, weft_error *error) {
   WEFT_TRY(weft_check_8bit(tensor, error));
   // Within these bounds every product and quotient of scales that a layer needs is a finite float.
@@ -96,6 +100,9 @@ weft_status weft_node_uniform(const weft_node *node, size_t count, weft_error *e
 
 weft_status weft_node_quantised(const weft_node *node, size_t count, weft_error *error) {
   WEFT_TRY(weft_node_uniform(node, count, error));
+  if (weft_node_is_real(node)) {
+    return WEFT_OK;
+  }
   for (size_t i = 0; i < count; i++) {
     WEFT_TRY(weft_check_quantised(weft_node_input(node, i), error));
   }
@@ -106,10 +113,10 @@ weft_status weft_node_limits(const weft_node *node, int32_t *low, int32_t *high,
                              weft_error *error) {
   *low = weft_lowest(node->output.type);
   *high = *low + 255;
-  if (node->clamp != NULL) {
+  if (node->clamp != NULL && !weft_node_is_real(node)) {
     WEFT_TRY(weft_check_quantised(&node->output, error));
-    *low = weft_quantise(&node->output, node->clamp->low);
-    *high = weft_quantise(&node->output, node->clamp->high);
+    *low = weft_quantise_element(&node->output, node->clamp->low);
+    *high = weft_quantise_element(&node->output, node->clamp->high);
   }
   return WEFT_OK;
 }
@@ -121,6 +128,8 @@ weft_status weft_node_finish(const weft_node *node, weft_layer *layer, const wef
   output.constant = NULL;
   WEFT_TRY(weft_check_size(&output, error));
   layer->op = node->op;
+  layer->real = node->real;
+  layer->real.clamp = node->clamp != NULL ? *node->clamp : (weft_clamp){-INFINITY, INFINITY};
   layer->input_count = node->input_count;
   layer->inputs = (size_t *)node->inputs;
   layer->output = node->graph->tensor_count;

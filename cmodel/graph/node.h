@@ -8,16 +8,25 @@ static inline const weft_tensor *weft_node_input(const weft_node *node, size_t i
   return &node->graph->tensors[node->inputs[index]];
 }
 
+// Whether the node computes on float32 tensors, and so has no integer parameters.
+static inline bool weft_node_is_real(const weft_node *node) {
+  return node->graph->real && node->input_count > 0 &&
+         weft_node_input(node, 0)->type == WEFT_FLOAT32;
+}
+
 // Fails unless the node has `count` inputs.
 weft_status weft_node_arity(const weft_node *node, size_t count, weft_error *error);
 
 // Fails unless the node has `count` inputs, all of the output's type.
 weft_status weft_node_uniform(const weft_node *node, size_t count, weft_error *error);
 
-// The same, and they and the output must pass weft_check_quantised().
+// The same, and unless it is real they and the output must pass weft_check_quantised().
 weft_status weft_node_quantised(const weft_node *node, size_t count, weft_error *error);
 
 weft_status weft_check_8bit(const weft_tensor *tensor, weft_error *error);
+
+// Fails unless the node is real or its first input has 8 bits.
+weft_status weft_node_8bit(const weft_node *node, weft_error *error);
 
 // 8 bits, a usable scale and a zero point within the type.
 weft_status weft_check_quantised(const weft_tensor *tensor, weft_error *error);

@@ -161,3 +161,12 @@ void weft_weights_from_deltas(const weft_weights *weights, weft_layout layout, c
     }
   }
 }
+
+bool weft_weights_equal(const weft_weights *a, const weft_weights *b) {
+  const size_t filters = weft_weights_filters(a);
+  return a->type == b->type && a->bits == b->bits && a->depthwise == b->depthwise &&
+         weft_shape_equal(&a->shape, &b->shape) &&
+         memcmp(a->values, b->values, weft_weights_count(a)) == 0 &&
+         memcmp(a->scales, b->scales, filters * sizeof *a->scales) == 0 &&
+         memcmp(a->zero_points, b->zero_points, filters * sizeof *a->zero_points) == 0;
+}

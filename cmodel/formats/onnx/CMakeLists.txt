@@ -13,6 +13,17 @@ target_link_libraries(weft_onnx_schema PUBLIC PkgConfig::PROTOBUF_C)
 
 target_link_libraries(weft_formats PRIVATE weft_onnx_schema)
 target_sources(weft_formats PRIVATE
+  arithmetic.c
+  attributes.c
+  constants.c
+  filters.c
+  import.c
   index.c
   model.c
-  tensor.c)
+  operators.c
+  quantised.c
+  shapes.c
+  slices.c
+  tensor.c
+  values.c
+  windows.c)

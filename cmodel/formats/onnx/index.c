@@ -72,7 +72,7 @@ static weft_status merge_repeats(weft_onnx_index *index, weft_error *error) {
       index->values[kept++] = value;
     } else if (last->producer != NULL || value.producer != NULL ||
                (last->constant == NULL) == (value.constant == NULL)) {
-      return WEFT_FAIL(error, WEFT_ERR_FORMAT, "the value '%s' is defined twice", value.name);
+      return WEFT_FAIL(error, WEFT_ERR_FORMAT, "the value '%.200s' is defined twice", value.name);
     } else if (value.constant != NULL) {
       *last = value;
     }

@@ -107,7 +107,8 @@ static weft_status external_number(const Onnx__TensorProto *proto, const char *k
     errno = 0;
     *value = strtoull(text, &end, 10);
     if (*text < '0' || *text > '9' || *end != '\0' || errno != 0) {
-      return WEFT_FAIL(error, WEFT_ERR_FORMAT, "its external %s, '%s', is no number", key, text);
+      return WEFT_FAIL(error, WEFT_ERR_FORMAT, "its external %s, '%.200s', is no number", key,
+                       text);
     }
   }
   return WEFT_OK;
@@ -214,7 +215,7 @@ weft_status weft_onnx_read_tensor(weft_onnx_model *model, const Onnx__TensorProt
   *tensor = (weft_onnx_tensor){.name = proto->name, .type = proto->data_type};
   const weft_status status = read_elements(model, proto, tensor, error);
   if (status != WEFT_OK) {
-    weft_error_prefix(error, "tensor '%s'", proto->name);
+    weft_error_prefix(error, "tensor '%.200s'", proto->name);
   }
   return status;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "datapath/elements.h"
+#include "weft/real.h"
 #include "weft/tflite.h"
 
 weft_status tflite_hold(tflite_import *import, uint64_t bytes) {
@@ -74,6 +75,19 @@ weft_status tflite_constant(const tflite_import *import, size_t slot, weft_tenso
   if (tensor->constant == NULL && weft_shape_elements(&tensor->shape) > 0) {
     return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED, "input '%.200s' must be a constant",
                      tensor->name);
+  }
+  return WEFT_OK;
+}
+
+weft_status tflite_reals(tflite_import *import, size_t slot, size_t *index) {
+  weft_tensor tensor;
+  WEFT_TRY(tflite_constant(import, slot, &tensor));
+  const size_t before = import->graph->tensor_count;
+  WEFT_TRY(resolve(import, import->op.inputs.values[slot], index));
+  import->bindings[import->op.outputs.values[0]].tensor += import->graph->tensor_count - before;
+  if (tensor.type != WEFT_FLOAT32 || *index >= import->graph->tensor_count) {
+    return WEFT_FAIL(import->error, WEFT_ERR_FORMAT, "input '%.200s' is no float32 constant",
+                     tensor.name);
   }
   return WEFT_OK;
 }
@@ -254,4 +268,15 @@ weft_status weft_tflite_read(const void *bytes, size_t size, weft_graph *graph, 
   WEFT_TRY(tflite_open(bytes, size, &file, error));
   tflite_import import = {.graph = graph, .error = error};
   return read_main_subgraph(&import, &file);
+}
+
+weft_status weft_tflite_read_real(const void *bytes, size_t size, weft_graph *real,
+                                  weft_error *error) {
+  *real = (weft_graph){.real = true, .rounding = WEFT_ROUND_DOUBLE};
+  weft_status status = weft_tflite_read(bytes, size, real, error);
+  status = status == WEFT_OK ? weft_fuse(real, error) : status;
+  if (status != WEFT_OK) {
+    weft_graph_free(real);
+  }
+  return status;
 }

@@ -36,6 +36,9 @@ weft_status tflite_input(const tflite_import *import, size_t slot, tflite_tensor
 // An input that must be a constant, from the file or worked out earlier. Its data may be unaligned.
 weft_status tflite_constant(const tflite_import *import, size_t slot, weft_tensor *tensor);
 
+// Brings an input that must be a float32 constant into the graph, ahead of the operator's output.
+weft_status tflite_reals(tflite_import *import, size_t slot, size_t *index);
+
 // Its `least` to `most` integers, saturated to 32 bits. `count` may be NULL.
 weft_status tflite_integers(const tflite_import *import, size_t slot, size_t least, size_t most,
                             int32_t *values, size_t *count);
@@ -64,7 +67,8 @@ const tflite_rule *tflite_find_rule(const char *name);
 
 // weights.c
 
-// Fails if the operator, which has weights, is not quantised to 8 bits throughout.
+// Fails if the operator, which has weights, is not quantised to 8 bits throughout. A real graph
+// also takes float activations.
 weft_status tflite_check_precision(const tflite_import *import);
 // Adds the operator's weights to the graph, unless it has them already.
 weft_status tflite_weights(tflite_import *import, bool depthwise, size_t *index);

@@ -1,5 +1,6 @@
 // The operators that weft reads, and those of them that need only a few lines.
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "formats/tflite/import.h"
@@ -47,8 +48,31 @@ static weft_status read_softmax(tflite_import *import) {
   return weft_add_softmax(&import->node, beta, import->error);
 }
 
+// A float16 model stores its constants in half precision, and widens them as it starts.
+static weft_status widen_constant(const tflite_import *import) {
+  weft_tensor wide = *tflite_source(import);
+  const void *halves = wide.constant;
+  wide.type = WEFT_FLOAT32;
+  wide.constant = NULL;
+  WEFT_TRY(weft_graph_add_tensor(import->graph, &wide, import->error));
+  float *reals = malloc(weft_tensor_bytes(&wide));
+  import->graph->tensors[import->graph->tensor_count - 1].constant = reals;
+  for (size_t i = weft_shape_elements(&wide.shape); reals != NULL && i-- > 0;) {
+    reals[i] = (float)weft_element(WEFT_FLOAT16, halves, i);
+  }
+  return reals != NULL ? WEFT_OK : WEFT_OUT_OF_MEMORY(import->error);
+}
+
 static weft_status read_conversion(tflite_import *import) {
-  if (import->node.op == WEFT_OP_QUANTISE && tflite_source(import)->type != WEFT_FLOAT32) {
+  const weft_tensor *source = tflite_source(import);
+  if (import->node.op == WEFT_OP_DEQUANTISE && source->constant != NULL) {
+    // Weights are known by the name of the tensor that stores them.
+    import->node.output.name = source->name;
+    if (source->type == WEFT_FLOAT16) {
+      return widen_constant(import);
+    }
+  }
+  if (import->node.op == WEFT_OP_QUANTISE && source->type != WEFT_FLOAT32) {
     import->node.op = WEFT_OP_REQUANTISE;
     return read_table(import);
   }

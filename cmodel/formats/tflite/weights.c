@@ -5,13 +5,16 @@
 
 #include "datapath/elements.h"
 #include "formats/tflite/import.h"
+#include "weft/quantise.h"
 
 weft_status tflite_check_precision(const tflite_import *import) {
   tflite_tensor input, weights;
   WEFT_TRY(tflite_input(import, 0, &input));
   WEFT_TRY(tflite_input(import, 1, &weights));
   const weft_dtype type = input.tensor.type;
-  if (weft_is_8bit(type) && weft_is_8bit(weights.tensor.type)) {
+  const bool real = import->graph->real && type == WEFT_FLOAT32;
+  if (real ? weights.tensor.type == WEFT_FLOAT32 || weights.tensor.type == WEFT_INT8
+           : weft_is_8bit(type) && weft_is_8bit(weights.tensor.type)) {
     return WEFT_OK;
   }
   const char *kind = type == WEFT_INT16                  ? "16-bit"
@@ -94,10 +97,55 @@ static weft_status read_windows(const tflite_import *import, weft_window *y, wef
   return WEFT_OK;
 }
 
+static weft_status quantise_weights(tflite_import *import, bool depthwise, size_t *index) {
+  weft_real *real = &import->node.real;
+  WEFT_TRY(tflite_reals(import, 1, &real->weights));
+  size_t *bound = &import->bindings[import->op.inputs.values[1]].weights[depthwise];
+  if (*bound == 0) {
+    const weft_tensor *reals = &import->graph->tensors[real->weights];
+    WEFT_TRY(tflite_hold(import, weft_tensor_bytes(reals)));
+    weft_weights weights;
+    WEFT_TRY(weft_weights_init(&weights, reals->name, WEFT_INT8, &reals->shape, depthwise,
+                               import->error));
+    WEFT_TRY(weft_graph_add_weights(import->graph, &weights, import->error));
+    *bound = import->graph->weights_count;
+    const weft_quantisation quantisation = weft_quantisation_default();
+    WEFT_TRY(weft_quantise(reals->constant, &quantisation, &import->graph->weights[*bound - 1],
+                           import->error));
+  }
+  *index = *bound - 1;
+  return WEFT_OK;
+}
+
+// A layer with float activations, and float or int8 weights.
+static weft_status read_real_conv(tflite_import *import, weft_conv_spec spec) {
+  const bool depthwise = import->node.op == WEFT_OP_DEPTHWISE;
+  weft_real *real = &import->node.real;
+  tflite_tensor stored;
+  WEFT_TRY(tflite_input(import, 1, &stored));
+  WEFT_TRY(stored.tensor.type == WEFT_FLOAT32 ? quantise_weights(import, depthwise, &spec.weights)
+                                              : tflite_weights(import, depthwise, &spec.weights));
+  const weft_weights *weights = &import->graph->weights[spec.weights];
+  const size_t filters = weft_weights_filters(weights);
+  real->stored = weft_whole_view(&weights->shape);
+  WEFT_TRY(tflite_hold(import, filters * sizeof(weft_filter)));
+  if (tflite_has_input(import, 2)) {
+    WEFT_TRY(tflite_reals(import, 2, &real->bias));
+    if (weft_shape_elements(&import->graph->tensors[real->bias].shape) != filters) {
+      return WEFT_FAIL(import->error, WEFT_ERR_FORMAT, "the bias does not fit %zu filters",
+                       filters);
+    }
+  }
+  return weft_add_conv(&import->node, &spec, import->error);
+}
+
 weft_status tflite_read_conv(tflite_import *import) {
   const weft_node *node = &import->node;
   weft_conv_spec spec = {.keep_rank = import->op.options.keep_rank};
   WEFT_TRY(read_windows(import, &spec.y, &spec.x));
+  if (tflite_source(import)->type == WEFT_FLOAT32 && import->graph->real) {
+    return read_real_conv(import, spec);
+  }
   WEFT_TRY(tflite_weights(import, node->op == WEFT_OP_DEPTHWISE, &spec.weights));
   tflite_tensor weights;
   WEFT_TRY(tflite_input(import, 1, &weights));

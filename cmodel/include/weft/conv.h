@@ -60,8 +60,8 @@ uint64_t weft_conv_macs(const weft_conv *conv);
 // clamp(rescale(accumulator) + out_zero_point) for one filter.
 int32_t weft_conv_requantise(const weft_conv *conv, int32_t filter, int32_t accumulator);
 
-// Computes the layer from `weights` (as weft_weights.values) and an NHWC `input`. `accumulators`,
-// unless NULL, receives each output's bias + sum of products, modulo 2^32.
+// Computes the layer from `weights` (as weft_weights.values) and an NHWC `input`. `accumulators`
+// receives each output's bias + sum of products, modulo 2^32. It or `output` may be NULL.
 void weft_conv_golden(const weft_conv *conv, const uint8_t *weights, const uint8_t *input,
                       uint8_t *output, int32_t *accumulators);
 

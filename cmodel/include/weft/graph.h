@@ -15,6 +15,7 @@ typedef enum {
   WEFT_OP_CONV,
   WEFT_OP_DEPTHWISE,
   WEFT_OP_FULLY_CONNECTED,
+  WEFT_OP_ACCUMULATE,  // a convolution's int32 sums, from uncompressed weights on the host
   // binary
   WEFT_OP_ADD,
   WEFT_OP_SUB,
@@ -26,6 +27,7 @@ typedef enum {
   // pool
   WEFT_OP_AVERAGE_POOL,
   WEFT_OP_MAX_POOL,
+  WEFT_OP_MEAN_POOL,
   // reduction
   WEFT_OP_MEAN,
   WEFT_OP_SUM,
@@ -41,6 +43,7 @@ typedef enum {
   WEFT_OP_GELU,
   WEFT_OP_EXP,
   WEFT_OP_LOGISTIC,
+  WEFT_OP_FUNCTION,  // another function, or several in a row
   WEFT_OP_TANH,
   // softmax
   WEFT_OP_SOFTMAX,
@@ -55,10 +58,11 @@ typedef enum {
   // resize
   WEFT_OP_RESIZE_NEAREST,
   WEFT_OP_RESIZE_BILINEAR,
-  // none
-  WEFT_OP_RESHAPE,
+  // conversion
   WEFT_OP_QUANTISE,    // from float32
   WEFT_OP_DEQUANTISE,  // to float32
+  // none
+  WEFT_OP_RESHAPE,
 } weft_op;
 
 // Whether the layer's parameters are a weft_table.
@@ -74,7 +78,7 @@ typedef struct {
   size_t input_count;
   size_t *inputs;  // indices into the graph's tensors; weights and biases are not among them
   size_t output;   // its tensor's name is the layer's name
-  size_t weights;  // index into the graph's weights, if weft_layer_has_weights()
+  size_t weights;  // index into the graph's weights, if weft_layer_has_filters()
   union {
     weft_conv conv;
     weft_binary binary;
@@ -86,12 +90,23 @@ typedef struct {
     weft_view view;
     int32_t axis;
     weft_resize resize;
+    weft_conversion conversion;
   };
+  weft_real real;  // only in a real graph
 } weft_layer;
 
 static inline bool weft_layer_has_weights(const weft_layer *layer) {
   return layer->op == WEFT_OP_CONV || layer->op == WEFT_OP_DEPTHWISE ||
          layer->op == WEFT_OP_FULLY_CONNECTED;
+}
+
+static inline bool weft_layer_has_filters(const weft_layer *layer) {
+  return weft_layer_has_weights(layer) || layer->op == WEFT_OP_ACCUMULATE;
+}
+
+// More than 1 only in a real graph.
+static inline int32_t weft_conv_groups(const weft_conv *conv, const weft_weights *weights) {
+  return conv->depthwise ? 1 : conv->in_channels / weights->shape.dims[weights->shape.rank - 1];
 }
 
 // A zeroed graph is empty. It owns all that it points to.
@@ -101,6 +116,8 @@ typedef struct {
   weft_weights *weights;  // layers may share one
   weft_layer *layers;
   size_t *inputs, *outputs;  // indices into tensors
+  bool real;                 // it is not yet lowered for the integer engines (real.h)
+  weft_rounding rounding;    // that lowering gives its float layers
 } weft_graph;
 
 // Frees what the graph owns and leaves it empty.

@@ -3,17 +3,14 @@
 // Each weft_add_* function checks its operands, derives the output's shape and the layer's integer
 // parameters as TFLite does, and appends the output tensor and the layer. The output is then the
 // graph's last tensor. A layer that was added stays within its tensors when it runs.
+//
+// In a real graph the operands may also be float32, and a convolution may have groups.
 #ifndef WEFT_LAYERS_H
 #define WEFT_LAYERS_H
 
 #include "weft/graph.h"
 
 WEFT_BEGIN_DECLS
-
-// Real bounds on a layer's output; either may be infinite.
-typedef struct {
-  float low, high;
-} weft_clamp;
 
 // What every operator has.
 typedef struct {
@@ -24,6 +21,7 @@ typedef struct {
   weft_tensor output;       // its name, type, scale and zero point
   const weft_clamp *clamp;  // the fused activation or a ReLU's bounds; NULL for none
   weft_rounding rounding;
+  weft_real real;  // of a layer on float32 tensors, but for the clamp
 } weft_node;
 
 // One spatial axis of a convolution or pooling.
@@ -41,7 +39,7 @@ typedef struct {
   bool keep_rank;       // a fully connected layer keeps its input's outer axes
 } weft_conv_spec;
 
-// Convolution, depthwise and fully connected.
+// Convolution, depthwise and fully connected. An int32 output makes it WEFT_OP_ACCUMULATE.
 weft_status weft_add_conv(const weft_node *node, const weft_conv_spec *spec, weft_error *error);
 
 weft_status weft_add_pool(const weft_node *node, int32_t height, int32_t width, weft_window y,
@@ -62,6 +60,8 @@ weft_status weft_add_softmax(const weft_node *node, float beta, weft_error *erro
 
 // Quantise and dequantise.
 weft_status weft_add_conversion(const weft_node *node, weft_error *error);
+// The same with a list of scales and one of zero points, as weft_conversion describes.
+weft_status weft_add_axis_conversion(const weft_node *node, size_t run, weft_error *error);
 
 weft_status weft_add_resize(const weft_node *node, int32_t height, int32_t width,
                             weft_resize resize, weft_error *error);
@@ -96,6 +96,13 @@ weft_status weft_add_concatenation(const weft_node *node, int32_t axis, bool sta
 
 // Fails unless the tensor has elements, and is within WEFT_MAX_TENSOR_BYTES.
 weft_status weft_check_size(const weft_tensor *tensor, weft_error *error);
+
+// Fills in a dimension of -1, and fails unless `shape` then has as many elements as `from`.
+weft_status weft_resolve_shape(const weft_shape *from, weft_shape *shape, weft_error *error);
+
+// The shape that both broadcast to, as in NumPy.
+weft_status weft_broadcast(const weft_shape *a, const weft_shape *b, weft_shape *shape,
+                           weft_error *error);
 
 // Turns an axis from -rank to rank - 1 into one from 0.
 weft_status weft_resolve_axis(int32_t rank, int32_t *axis, weft_error *error);

@@ -24,7 +24,8 @@ typedef struct {
 
 // NHWC pooling of the stored elements, zero point included, then the clamp. Dilation is 1, and
 // every window holds an input. An average divides by the number of inputs in the window, padding
-// left out, and rounds ties away from zero.
+// left out, and rounds ties away from zero. A mean pool instead gives clamp(rescale(sum of a) + z),
+// by the input's scale over the output's and that number, with ties to even.
 typedef struct {
   int32_t batch, channels;
   weft_axis y, x;
@@ -69,6 +70,34 @@ typedef struct {
 typedef struct {
   bool align_corners, half_pixel_centres;
 } weft_resize;
+
+// With three inputs, the constants inputs[1] (float32) and inputs[2] (int32) hold scales and zero
+// points that take the place of the tensor's own. Element i uses entry i / run, modulo their
+// number.
+typedef struct {
+  size_t run;
+  bool ties_to_even;  // otherwise away from zero
+} weft_conversion;
+
+// Real bounds on a layer's output; either may be infinite.
+typedef struct {
+  float low, high;
+} weft_clamp;
+
+typedef float (*weft_function)(float x, float parameter);
+
+// What a layer on float32 tensors computes. Its other parameters give only its geometry.
+typedef struct {
+  weft_clamp clamp;
+  weft_function function;  // of a table operator; NULL for the identity
+  float parameter;
+  // Indices of float32 constants, or 0 for none. A filter gives gain * (sum of products) + bias.
+  // `weights` are in stream order, and there are none if the file has only the integers.
+  size_t weights, gains, bias;
+  // Where each weight lies in the file's tensor whose name the layer's weft_weights have. The rank
+  // is 0 if they were computed.
+  weft_view stored;
+} weft_real;
 
 WEFT_END_DECLS
 

@@ -14,6 +14,10 @@ bool weft_is_tflite(const void *bytes, size_t size);
 // whatever the file held.
 weft_status weft_tflite_read(const void *bytes, size_t size, weft_graph *graph, weft_error *error);
 
+// The same as a real graph (real.h), which may have float and hybrid layers and groups.
+weft_status weft_tflite_read_real(const void *bytes, size_t size, weft_graph *real,
+                                  weft_error *error);
+
 WEFT_END_DECLS
 
 #endif

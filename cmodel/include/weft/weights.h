@@ -35,6 +35,9 @@ weft_status weft_weights_init(weft_weights *weights, const char *name, weft_dtyp
                               const weft_shape *shape, bool depthwise, weft_error *error);
 void weft_weights_free(weft_weights *weights);
 
+// Whether two tensors without blocks differ in nothing but their names.
+bool weft_weights_equal(const weft_weights *a, const weft_weights *b);
+
 static inline size_t weft_weights_count(const weft_weights *weights) {
   return weights->rows * weights->columns;
 }

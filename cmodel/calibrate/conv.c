@@ -1,0 +1,127 @@
+#include "calibrate/conv.h"
+
+#include <cblas.h>
+
+#include "graph/memory.h"
+#include "lower/pointwise.h"
+
+// Windows are gathered this many at a time, which is enough for sgemm to reach its speed.
+enum { MAX_WINDOWS = 512, MAX_GATHERED = 1 << 22 };
+
+static size_t pixels(const weft_conv *conv) {
+  return weft_conv_outputs(conv) / (size_t)conv->out_channels;
+}
+
+static size_t windows_at_once(const weft_weights *weights) {
+  return weft_min_size(MAX_WINDOWS, weft_ceil_div(MAX_GATHERED, weights->columns));
+}
+
+size_t weft_real_conv_scratch(const weft_graph *real, const weft_layer *layer) {
+  const weft_weights *weights = &real->weights[layer->weights];
+  return weights->depthwise ? 0 : windows_at_once(weights) * weights->columns;
+}
+
+// The window of one output pixel: its image, and its first row and column there.
+typedef struct {
+  const float *image;
+  int32_t y, x;
+} window;
+
+static window window_at(const weft_conv *conv, const float *input, size_t pixel) {
+  const size_t row = pixel / conv->x.output;
+  return (window){input + row / conv->y.output * (weft_conv_inputs(conv) / conv->batch),
+                  (int32_t)(row % conv->y.output) * conv->y.stride - conv->y.pad,
+                  (int32_t)(pixel % conv->x.output) * conv->x.stride - conv->x.pad};
+}
+
+// NULL in the padding.
+static const float *tap_of(const weft_conv *conv, window at, int32_t ky, int32_t kx) {
+  const int32_t y = at.y + ky * conv->y.dilation;
+  const int32_t x = at.x + kx * conv->x.dilation;
+  const bool inside = y >= 0 && y < conv->y.input && x >= 0 && x < conv->x.input;
+  return inside ? at.image + ((size_t)y * conv->x.input + x) * conv->in_channels : NULL;
+}
+
+static void gather(const weft_conv *conv, window at, size_t depth, float *row) {
+  for (int32_t ky = 0; ky < conv->y.kernel; ky++) {
+    for (int32_t kx = 0; kx < conv->x.kernel; kx++, row += depth) {
+      const float *tap = tap_of(conv, at, ky, kx);
+      if (tap != NULL) {
+        memcpy(row, tap, depth * sizeof *row);
+      } else {
+        memset(row, 0, depth * sizeof *row);
+      }
+    }
+  }
+}
+
+static void dense(const weft_conv *conv, const weft_weights *shape, const float *weights,
+                  const float *input, float *output, float *scratch) {
+  const int32_t groups = weft_conv_groups(conv, shape);
+  const size_t depth = (size_t)(conv->in_channels / groups);
+  const int filters = conv->out_channels / groups;
+  const int columns = (int)shape->columns;
+  const size_t step = windows_at_once(shape);
+  for (size_t first = 0; first < pixels(conv); first += step) {
+    const size_t count = weft_min_size(step, pixels(conv) - first);
+    for (size_t g = 0; g < (size_t)groups; g++) {
+      for (size_t i = 0; i < count; i++) {
+        gather(conv, window_at(conv, input + g * depth, first + i), depth, scratch + i * columns);
+      }
+      cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)count, filters, columns, 1, scratch,
+                  columns, weights + g * filters * columns, columns, 0,
+                  output + first * conv->out_channels + g * filters, conv->out_channels);
+    }
+  }
+}
+
+static void add_tap(const weft_conv *conv, const float *tap, const float *weights,
+                    float *restrict sums) {
+  const int32_t multiplier = conv->out_channels / conv->in_channels;
+  if (multiplier == 1) {
+    for (int32_t f = 0; f < conv->out_channels; f++) {
+      sums[f] += tap[f] * weights[f];
+    }
+    return;
+  }
+  for (int32_t f = 0; f < conv->out_channels; f++) {
+    sums[f] += tap[f / multiplier] * weights[f];
+  }
+}
+
+static void depthwise(const weft_conv *conv, const float *weights, const float *input,
+                      float *output) {
+  memset(output, 0, weft_conv_outputs(conv) * sizeof *output);
+  const size_t count = pixels(conv);
+  for (size_t pixel = 0; pixel < count; pixel++, output += conv->out_channels) {
+    const window at = window_at(conv, input, pixel);
+    const float *row = weights;
+    for (int32_t ky = 0; ky < conv->y.kernel; ky++) {
+      for (int32_t kx = 0; kx < conv->x.kernel; kx++, row += conv->out_channels) {
+        const float *tap = tap_of(conv, at, ky, kx);
+        if (tap != NULL) {
+          add_tap(conv, tap, row, output);
+        }
+      }
+    }
+  }
+}
+
+void weft_real_conv(const weft_graph *real, const weft_layer *layer, const float *weights,
+                    const float *input, float *output, float *scratch) {
+  const weft_conv *conv = &layer->conv;
+  if (conv->depthwise) {
+    depthwise(conv, weights, input, output);
+  } else {
+    dense(conv, &real->weights[layer->weights], weights, input, output, scratch);
+  }
+  const float *gains = weft_real_constant(real, layer->real.gains);
+  const float *bias = weft_real_constant(real, layer->real.bias);
+  const weft_clamp clamp = layer->real.clamp;
+  for (size_t pixel = pixels(conv); pixel > 0; pixel--, output += conv->out_channels) {
+    for (int32_t f = 0; f < conv->out_channels; f++) {
+      const float scaled = gains != NULL ? output[f] * gains[f] : output[f];
+      output[f] = weft_clamp_real(bias != NULL ? scaled + bias[f] : scaled, clamp);
+    }
+  }
+}

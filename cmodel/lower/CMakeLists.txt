@@ -1,0 +1,6 @@
+target_sources(weft_core PRIVATE
+  conv.c
+  fuse.c
+  lower.c
+  operands.c
+  pointwise.c)
