@@ -12,16 +12,31 @@ typedef struct {
   void **tensors;
 } bench_network;
 
-// Both return NULL on failure. A layer is that of weft_square_conv().
-bench_network *bench_open_model(const void *tflite, size_t size, weft_error *error);
+// Both return NULL on failure. A layer is
+// that of weft_square_conv() on uint8 activations, with `percent` of its groups of 16 empty.
+bench_network *bench_open_model(const char *path, weft_error *error);
 bench_network *bench_open_layer(int32_t size, int32_t in_channels, int32_t out_channels,
-                                int32_t kernel, int32_t stride, bool depthwise, weft_error *error);
+                                int32_t kernel, int32_t stride, bool depthwise, int32_t percent, weft_error *error);
 void bench_close(bench_network *network);
 
 // The first input or output, and its size.
 void *bench_input(const bench_network *network, size_t *bytes);
 void *bench_output(const bench_network *network, size_t *bytes);
 void bench_infer(bench_network *network);
+const char *bench_input_type(const bench_network *network);
+const char *bench_output_type(const bench_network *network);
+
+// Of the first layer: its multiplications if dense, and weft_host_kernel().
+uint64_t bench_macs(const bench_network *network);
+const char *bench_kernel(const bench_network *network);
+bool bench_set_threads(bench_network *network, uint32_t threads);
+
+// A network's one square layer, whose zero points are 0, on oneDNN. A failure ends the program.
+typedef struct bench_dnnl bench_dnnl;
+bench_dnnl *bench_dnnl_open(const bench_network *network);
+// Reads the network's input, and returns its own output.
+const void *bench_dnnl_run(bench_dnnl *peer);
+void bench_dnnl_close(bench_dnnl *peer);
 
 // Prints each layer's best time when it runs alone, with warm caches.
 void bench_print_layers(bench_network *network, double budget);

@@ -4,8 +4,9 @@
 
 #include "host.h"
 #include "timing.h"
+#include "weft/load.h"
+#include "weft/sparsity.h"
 #include "weft/synthetic.h"
-#include "weft/tflite.h"
 
 static weft_status prepare(bench_network *network, weft_error *error) {
   const weft_graph *graph = &network->graph;
@@ -31,18 +32,26 @@ static bench_network *open_graph(weft_status status, weft_graph *graph, weft_err
   return network;
 }
 
-bench_network *bench_open_model(const void *tflite, size_t size, weft_error *error) {
+bench_network *bench_open_model(const char *path, weft_error *error) {
   weft_graph graph = {0};
-  return open_graph(weft_tflite_read(tflite, size, &graph, error), &graph, error);
+  return open_graph(weft_load_network(path, &graph, error), &graph, error);
 }
 
 bench_network *bench_open_layer(int32_t size, int32_t in_channels, int32_t out_channels,
-                                int32_t kernel, int32_t stride, bool depthwise, weft_error *error) {
-  const weft_conv conv =
+                                int32_t kernel, int32_t stride, bool depthwise, int32_t percent, weft_error *error) {
+  weft_conv conv =
       weft_square_conv(size, in_channels, out_channels, kernel, stride, depthwise);
+  conv.activation_type = WEFT_UINT8;
+  conv.in_zero_point = conv.out_zero_point = conv.out_min = 0;
+  conv.out_max = UINT8_MAX;
   weft_random random = {1};
   weft_graph graph = {0};
-  return open_graph(weft_synthetic_graph(&conv, &random, &graph, error), &graph, error);
+  weft_status status = weft_synthetic_graph(&conv, &random, &graph, error);
+  if (status == WEFT_OK) {
+    const weft_pruning pruning = {.sparsity = percent / 100.0, .group = {1, 16}};
+    status = weft_prune(graph.weights, 1, &pruning, NULL, NULL, error);
+  }
+  return open_graph(status, &graph, error);
 }
 
 void bench_close(bench_network *network) {
@@ -70,6 +79,26 @@ void bench_infer(bench_network *network) {
   weft_walk(&network->graph, network->engine, network->tensors, NULL);
 }
 
+const char *bench_input_type(const bench_network *network) {
+  return weft_dtype_name(network->graph.tensors[network->graph.inputs[0]].type);
+}
+
+const char *bench_output_type(const bench_network *network) {
+  return weft_dtype_name(network->graph.tensors[network->graph.outputs[0]].type);
+}
+
+uint64_t bench_macs(const bench_network *network) {
+  return weft_conv_macs(&network->graph.layers[0].conv);
+}
+
+const char *bench_kernel(const bench_network *network) {
+  return weft_host_kernel(network->engine, 0);
+}
+
+bool bench_set_threads(bench_network *network, uint32_t threads) {
+  return weft_host_set_threads(network->engine, threads, NULL) == WEFT_OK;
+}
+
 typedef struct {
   bench_network *network;
   size_t index;
@@ -91,8 +120,8 @@ void bench_print_layers(bench_network *network, double budget) {
            weft_shape_format(&graph->tensors[layer->inputs[0]].shape).text,
            weft_shape_format(&graph->tensors[layer->output].shape).text, 1e6 * timed.seconds);
     if (weft_layer_has_weights(layer)) {
-      printf(" %5.0f GOP/s  %dx%d", 2e-9 * (double)weft_conv_macs(&layer->conv) / timed.seconds,
-             layer->conv.y.kernel, layer->conv.x.kernel);
+      printf(" %5.0f GOP/s  %dx%d %s", 2e-9 * (double)weft_conv_macs(&layer->conv) / timed.seconds,
+             layer->conv.y.kernel, layer->conv.x.kernel, weft_host_kernel(network->engine, i));
     }
     putchar('\n');
   }

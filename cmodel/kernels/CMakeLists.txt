@@ -18,6 +18,7 @@ function(weft_add_tier name)
   target_compile_options(weft_tier_${name} PRIVATE ${ARGN})
   target_link_libraries(weft_tier_${name} PRIVATE weft_core)
   weft_strict(weft_tier_${name})
+  set_property(GLOBAL APPEND PROPERTY WEFT_TIERS weft_tier_${name})
   target_sources(weft_host PRIVATE $<TARGET_OBJECTS:weft_tier_${name}>)
 endfunction()
 
