@@ -28,3 +28,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   weft_add_tier(avx512 -mavx512bw -mavx512vl -mavx512dq -mavx512vnni -mavx512vbmi -mavx512vbmi2
     -mgfni -mbmi2)
 endif()
+
+add_subdirectory(neural)

@@ -2,11 +2,9 @@
 #ifndef WEFT_TESTS_KERNELS_TIERS_H
 #define WEFT_TESTS_KERNELS_TIERS_H
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <list>
 
+#include "support/guarded.h"
 #include "support/network.h"
 #include "weft/host.h"
 
@@ -27,34 +25,6 @@ class TierTest : public ::testing::TestWithParam<const char *> {
   INSTANTIATE_TEST_SUITE_P(Host, suite, ::testing::Values("portable", "avx2", "avx512"), \
                            [](const auto &tier) { return tier.param; })
 // NOLINTEND(bugprone-macro-parentheses)
-
-// A copy of some bytes that ends, or else starts, at an inaccessible page.
-class Guarded {
- public:
-  Guarded(const Bytes &bytes, bool at_end) : size_(bytes.size()) {
-    const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-    const size_t room = (size_ / page + 1) * page;
-    mapped_ = room + 2 * page;
-    mapping_ = static_cast<uint8_t *>(
-        mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    if (mapping_ == MAP_FAILED || mprotect(mapping_ + page, room, PROT_READ | PROT_WRITE) != 0) {
-      throw std::runtime_error("cannot map guard pages");
-    }
-    data_ = mapping_ + page + (at_end ? room - size_ : 0);
-    std::copy(bytes.begin(), bytes.end(), data_);
-  }
-  Guarded(const Guarded &) = delete;
-  Guarded &operator=(const Guarded &) = delete;
-  ~Guarded() { munmap(mapping_, mapped_); }
-
-  uint8_t *data() const { return data_; }
-  int8_t *deltas() const { return reinterpret_cast<int8_t *>(data_); }
-  Bytes bytes() const { return {data_, data_ + size_}; }
-
- private:
-  size_t size_, mapped_;
-  uint8_t *mapping_, *data_;
-};
 
 inline Engine HostEngine(const weft_graph &graph, const weft_image &image) {
   weft_engine *engine = nullptr;
