@@ -9,8 +9,8 @@
 
 typedef struct {
   const char *path;
-  weft_quantisation quantisation;
   uint64_t result;  // weights read, or the sum
+  weft_quantisation quantisation;
   weft_status status;
   weft_error error;
 } job;

@@ -216,6 +216,7 @@ TEST_F(Shards, MustBeThereAndHoldTheirTensors) {
   ExpectPathRefused(folder_ / "m", "no index of shards");
   ExpectPathRefused(Index("3.safetensors"), "cannot read 3.safetensors");
   ExpectPathRefused(Index("1.safetensors"), "which lacks it");
+  ExpectPathRefused(Index("2.safetensors", "// mine\n"), "not valid JSON: line 1");
   Save(folder_ / "m/pointer", "version https://git-lfs.github.com/spec/v1\n");
   ExpectPathRefused(Index("pointer"), "git lfs pull");
   Save(folder_ / "m/1.bin", Zip({{"archive/data.pkl", "x"}}));

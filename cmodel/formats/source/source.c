@@ -1,6 +1,7 @@
 // Finding the model that a path means, and its reader.
 #include "weft/source.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -106,7 +107,12 @@ static weft_status refuse_empty(const weft_source *source, weft_error *error) {
 }
 
 static weft_status list_tensors(weft_source *source, weft_file file, weft_error *error) {
-  const weft_kind kind = weft_kind_of(file);
+  weft_kind kind = weft_kind_of(file);
+  // The parser names the line at which a damaged index goes wrong.
+  if (kind == WEFT_KIND_OTHER && isprint(file.bytes[0]) &&
+      fnmatch("*.json", source->state->path, 0) == 0) {
+    kind = WEFT_KIND_JSON;
+  }
   if (READERS[kind].list == NULL) {
     return weft_refuse_kind(file, "a TFLite, ONNX, safetensors or NumPy file", error);
   }
