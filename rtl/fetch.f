@@ -10,7 +10,9 @@ fetch/weft_word_buffer.sv
 fetch/weft_region_channel.sv
 fetch/weft_bit_reader.sv
 fetch/weft_subset_unpacker.sv
-fetch/weft_header_body_decoder.sv
+fetch/weft_beat_planner.sv
+fetch/weft_presence_decoder.sv
+fetch/weft_beat_decoder.sv
 fetch/weft_decoder.sv
 fetch/weft_fetch_core.sv
 fetch/weft_fetch_registers.sv

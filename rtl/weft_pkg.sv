@@ -30,6 +30,7 @@ package weft_pkg;
   localparam logic [3:0] StreamVersion = 4'd1;
   localparam logic [3:0] SchemeRaw = 4'd0;
   localparam logic [3:0] SchemeHeaderBody = 4'd1;
+  localparam logic [3:0] SchemeClassOffset = 4'd2;
 
   typedef enum logic [2:0] {
     StreamOk            = 3'd0,
@@ -41,7 +42,7 @@ package weft_pkg;
   } stream_status_e;
 
   // The longest legal descriptor.
-  localparam int unsigned DescriptorWords = 6;
+  localparam int unsigned DescriptorWords = 16;
 
   // Word 0 of a descriptor.
   typedef struct packed {

@@ -4,12 +4,10 @@
 
 #include "weft/stream.h"
 
-enum { SCHEMES = WEFT_SCHEME_BIT(WEFT_SCHEME_RAW) | WEFT_SCHEME_BIT(WEFT_SCHEME_HEADER_BODY) };
-
 static const weft_hardware CONFIGURATIONS[] = {
-    {"small", 8, 8, 64, 32 << 10, 8, 3, SCHEMES},
-    {"base", 32, 32, 256, 128 << 10, 8, 3, SCHEMES},
-    {"wide", 128, 64, 1024, 512 << 10, 8, 3, SCHEMES},
+    {"small", 8, 8, 64, 32 << 10, 8, 3, WEFT_ALL_SCHEMES},
+    {"base", 32, 32, 256, 128 << 10, 8, 3, WEFT_ALL_SCHEMES},
+    {"wide", 128, 64, 1024, 512 << 10, 8, 3, WEFT_ALL_SCHEMES},
 };
 
 // At 500 MHz. docs/memories.md gives each figure's source.

@@ -4,13 +4,19 @@
 // them, and after a region's last take status_o is the region's. A region that is too short gives
 // junk; one that is too long is dropped before its last take is granted. Either way the next starts
 // in step.
+//
+// The window has equal parts, and each shows the bits from its own start within the take. That is
+// one shifter less than cutting up a plain window afterwards.
 module weft_bit_reader
   import weft_pkg::*;
   import weft_fetch_pkg::*;
 #(
   parameter  int unsigned WordBits   = 256,
   parameter  int unsigned WindowBits = 256,  // the most that one take consumes
-  parameter  int unsigned Granule    = 8,    // every take starts at a multiple of this; at most 8
+  parameter  int unsigned Parts      = 1,    // above 1, it and WindowBits are powers of two
+  // The bits of a take, or of a part, still fit if counted from the last multiple of Granule.
+  parameter  int unsigned Granule    = 8,
+  parameter  bit          Aligned    = 1'b1, // they start at that multiple
   localparam int unsigned Slots      = slots_for(WindowBits, WordBits),
   localparam int unsigned LevelBits  = $clog2(Slots) + 1,
   localparam int unsigned TakeBits   = $clog2(WindowBits + 1)
@@ -30,6 +36,7 @@ module weft_bit_reader
   output logic                      take_ready_o,
   input  logic [TakeBits-1:0]       take_bits_i,
   input  logic                      take_last_i,
+  input  logic [Parts*TakeBits-1:0] take_starts_i,  // of each part, from the take's first bit
   output logic [WindowBits-1:0]     window_o,
   output stream_status_e            status_o
 );
@@ -38,6 +45,7 @@ module weft_bit_reader
   localparam int unsigned ReachBits = OffsetBits + LevelBits;
   localparam int unsigned ChunkBits = 2 ** $clog2(WindowBits);
   localparam int unsigned Chunks = Slots * WordBits / ChunkBits;
+  localparam int unsigned PartBits = ChunkBits / Parts;
 
   logic open_q;
   logic [SlotBits-1:0] slot_q;      // of the current word
@@ -105,31 +113,48 @@ module weft_bit_reader
   end
 
   // The slots form a ring of chunks, so a window lies in one even and one odd chunk. Merging those
-  // and rotating the result takes far fewer multiplexers than shifting the ring.
+  // gives it as a smaller ring, in far fewer multiplexers than shifting would take.
   logic [Chunks/2-1:0][1:0][ChunkBits-1:0] pairs;
   assign pairs = words_i;
 
-  function automatic logic [WindowBits-1:0] window_at(int unsigned position);
+  function automatic logic [ChunkBits-1:0] ring_at(int unsigned position);
     int unsigned chunk = position / ChunkBits;
-    logic [$clog2(2*ChunkBits)-1:0] start = $clog2(2 * ChunkBits)'(position % ChunkBits & -Granule);
     logic [ChunkBits-1:0] even = pairs[(chunk+1)%Chunks/2][0];
     logic [ChunkBits-1:0] odd = pairs[chunk/2][1];
-    logic [ChunkBits-1:0] from_odd = {ChunkBits{1'b1}} << start ^ {ChunkBits{!chunk[0]}};
-    logic [2*ChunkBits-1:0] twice = {2{odd & from_odd | even & ~from_odd}};
-    return twice[start+:WindowBits];
+    logic [ChunkBits-1:0] from_odd =
+        {ChunkBits{1'b1}} << (position % ChunkBits & -Granule) ^ {ChunkBits{!chunk[0]}};
+    return odd & from_odd | even & ~from_odd;
+  endfunction
+
+  // The same again gives a part, which then only needs rotating.
+  function automatic logic [PartBits-1:0] part_at(logic [Parts-1:0][PartBits-1:0] ring,
+                                                  int unsigned position);
+    int unsigned chunk = position / PartBits;
+    int unsigned coarse = position % PartBits & -Granule;
+    logic [PartBits-1:0] even = ring[(chunk+1)%Parts&~1];
+    logic [PartBits-1:0] odd = ring[(chunk|1)%Parts];
+    logic [PartBits-1:0] from_odd = {PartBits{1'b1}} << coarse ^ {PartBits{!chunk[0]}};
+    logic [PartBits-1:0] merged = Parts == 1 ? ring[0] : odd & from_odd | even & ~from_odd;
+    return PartBits'({merged, merged} >> (Aligned ? coarse : position % PartBits));
   endfunction
 
   always_ff @(posedge clk_i) begin
     if (take) begin
-      window_o <= window_at(32'({slot_q, offset_q}));
+      automatic logic [ChunkBits-1:0] ring = ring_at(32'({slot_q, offset_q}));
+      automatic logic [Parts-1:0][PartBits-1:0] parts;
+      for (int unsigned p = 0; p < Parts; p++) begin
+        automatic int unsigned start = p == 0 ? 0 : 32'(take_starts_i[p*TakeBits+:TakeBits]);
+        parts[p] = part_at(ring, 32'({slot_q, offset_q}) + start);
+      end
+      window_o <= WindowBits'(parts);
       status_o <= bus_error_d ? StreamBusError : fault_d;
     end
   end
 
   always_ff @(posedge clk_i) begin
     if (rst_ni && asked) begin
-      TakeFitsWindow : assert (32'(take_bits_i) <= WindowBits);
-      TakeStartsOnGranule : assert (32'(offset_q) % Granule == 0);
+      TakeFitsWindow : assert (32'(offset_q) % Granule + 32'(take_bits_i) <= WindowBits);
+      TakeStartsOnGranule : assert (!Aligned || 32'(offset_q) % Granule == 0);
     end
   end
 

@@ -1,120 +1,174 @@
-// All the logic after the bus buffers: a bit reader per channel, and the scheme's decoder.
-// docs/fetch-unit.md describes the ports.
+// All the logic after the bus buffers: a bit reader per channel, and the stages between them.
 module weft_decoder
   import weft_pkg::*;
   import weft_fetch_pkg::*;
 #(
-  parameter  int unsigned Lanes        = 32,
-  parameter  int unsigned BusBytes     = 32,
-  parameter  int unsigned SubsetSize   = 8,
-  parameter  int unsigned HeaderBits   = 3,
-  localparam int unsigned Subsets      = Lanes / SubsetSize,
-  localparam int unsigned WordBits     = 8 * BusBytes,
-  localparam int unsigned HeaderSlots  = slots_for(Subsets * HeaderBits, WordBits),
-  localparam int unsigned PayloadSlots = slots_for(8 * Lanes, WordBits)
+  parameter  int unsigned Lanes       = 32,
+  parameter  int unsigned BusBytes    = 32,
+  parameter  int unsigned SubsetSize  = 8,
+  parameter  int unsigned HeaderBits  = 3,
+  parameter  bit          ClassOffset = 1'b1,
+  localparam int unsigned Subsets     = Lanes / SubsetSize,
+  localparam int unsigned WordBits    = 8 * BusBytes,
+  localparam int unsigned Channels    = channels_for(ClassOffset),
+  localparam int unsigned MostSlots   = slots_for(8 * Lanes, WordBits),
+  localparam int unsigned LevelBits   = $clog2(MostSlots) + 1
 ) (
-  input  logic                             clk_i,
-  input  logic                             rst_ni,
+  input  logic                          clk_i,
+  input  logic                          rst_ni,
 
-  input  logic                             job_valid_i,
-  output logic                             job_ready_o,
-  input  job_t                             job_i,
+  input  logic                          job_valid_i,
+  output logic                          job_ready_o,
+  input  job_t                          job_i,
 
-  input  logic                             header_extent_valid_i,
-  output logic                             header_extent_ready_o,
-  input  extent_t                          header_extent_i,
-  input  logic [HeaderSlots*WordBits-1:0]  header_words_i,
-  input  logic [HeaderSlots-1:0]           header_failed_i,
-  input  logic [$clog2(HeaderSlots):0]     header_level_i,
-  output logic [$clog2(HeaderSlots):0]     header_pop_o,
+  // The heads of the two queues of class-offset tables, and when to drop them.
+  input  widths_t                       widths_i,
+  output logic                          widths_done_o,
+  input  bases_t                        bases_i,
+  output logic                          bases_done_o,
 
-  input  logic                             payload_extent_valid_i,
-  output logic                             payload_extent_ready_o,
-  input  extent_t                          payload_extent_i,
-  input  logic [PayloadSlots*WordBits-1:0] payload_words_i,
-  input  logic [PayloadSlots-1:0]          payload_failed_i,
-  input  logic [$clog2(PayloadSlots):0]    payload_level_i,
-  output logic [$clog2(PayloadSlots):0]    payload_pop_o,
+  // By channel. Each uses as many slots as its window needs.
+  input  logic                          extent_valid_i[Channels],
+  output logic                          extent_ready_o[Channels],
+  input  extent_t                       extent_i      [Channels],
+  input  logic [MostSlots*WordBits-1:0] words_i       [Channels],
+  input  logic [MostSlots-1:0]          failed_i      [Channels],
+  input  logic [LevelBits-1:0]          level_i       [Channels],
+  output logic [LevelBits-1:0]          pop_o         [Channels],
 
-  output logic                             out_valid_o,
-  input  logic                             out_ready_i,
-  output logic [8*Lanes-1:0]               out_data_o,
-  output logic [Subsets-1:0]               out_keep_o,
-  output logic [Subsets-1:0]               out_empty_o,
-  output logic                             out_last_o,
-  output stream_status_e                   out_status_o
+  output logic                          out_valid_o,
+  input  logic                          out_ready_i,
+  output logic [8*Lanes-1:0]            out_data_o,
+  output logic [Subsets-1:0]            out_keep_o,
+  output logic [Subsets-1:0]            out_empty_o,
+  output logic                          out_last_o,
+  output stream_status_e                out_status_o
 );
-  logic header_valid, header_ready, header_last;
-  logic [$clog2(Subsets*HeaderBits+1)-1:0] header_bits;
-  logic [Subsets*HeaderBits-1:0] headers;
-  stream_status_e header_status;
+  localparam int unsigned BodyGranule = SubsetSize < 8 ? SubsetSize : 8;
 
-  weft_bit_reader #(
-    .WordBits  (WordBits),
-    .WindowBits(Subsets * HeaderBits),
-    .Granule   (1)
-  ) u_header_reader (
-    .clk_i,
-    .rst_ni,
-    .extent_valid_i(header_extent_valid_i),
-    .extent_ready_o(header_extent_ready_o),
-    .extent_i      (header_extent_i),
-    .words_i       (header_words_i),
-    .failed_i      (header_failed_i),
-    .level_i       (header_level_i),
-    .pop_o         (header_pop_o),
-    .take_valid_i  (header_valid),
-    .take_ready_o  (header_ready),
-    .take_bits_i   (header_bits),
-    .take_last_i   (header_last),
-    .window_o      (headers),
-    .status_o      (header_status)
-  );
+  for (genvar c = 0; c < Channels; c++) begin : g_take
+    localparam int unsigned WindowBits = window_bits(c, Lanes, Subsets * HeaderBits, ClassOffset);
+    localparam int unsigned Slots = slots_for(WindowBits, WordBits);
+    localparam int unsigned Parts = c == PayloadChannel || c == HeaderChannel && ClassOffset ? Subsets : 1;
 
-  logic body_valid, body_ready, body_last;
-  logic [$clog2(8*Lanes+1)-1:0] body_bits;
-  logic [8*Lanes-1:0] bodies;
-  stream_status_e body_status;
+    logic valid, ready, last;
+    logic [$clog2(WindowBits+1)-1:0] bits;
+    logic [Parts-1:0][$clog2(WindowBits+1)-1:0] starts;
+    logic [WindowBits-1:0] window;
+    stream_status_e status;
+    logic [$clog2(Slots):0] pop;
+    assign pop_o[c] = LevelBits'(pop);
 
-  weft_bit_reader #(
-    .WordBits  (WordBits),
-    .WindowBits(8 * Lanes),
-    .Granule   (SubsetSize < 8 ? SubsetSize : 8)
-  ) u_payload_reader (
-    .clk_i,
-    .rst_ni,
-    .extent_valid_i(payload_extent_valid_i),
-    .extent_ready_o(payload_extent_ready_o),
-    .extent_i      (payload_extent_i),
-    .words_i       (payload_words_i),
-    .failed_i      (payload_failed_i),
-    .level_i       (payload_level_i),
-    .pop_o         (payload_pop_o),
-    .take_valid_i  (body_valid),
-    .take_ready_o  (body_ready),
-    .take_bits_i   (body_bits),
-    .take_last_i   (body_last),
-    .window_o      (bodies),
-    .status_o      (body_status)
-  );
+    weft_bit_reader #(
+      .WordBits  (WordBits),
+      .WindowBits(WindowBits),
+      .Parts     (Parts),
+      .Granule   (c == PayloadChannel ? BodyGranule : 1),
+      .Aligned   (!ClassOffset)
+    ) u_reader (
+      .clk_i,
+      .rst_ni,
+      .extent_valid_i(extent_valid_i[c]),
+      .extent_ready_o(extent_ready_o[c]),
+      .extent_i      (extent_i[c]),
+      .words_i       (words_i[c][Slots*WordBits-1:0]),
+      .failed_i      (failed_i[c][Slots-1:0]),
+      .level_i       (level_i[c][$clog2(Slots):0]),
+      .pop_o         (pop),
+      .take_valid_i  (valid),
+      .take_ready_o  (ready),
+      .take_bits_i   (bits),
+      .take_last_i   (last),
+      .take_starts_i (starts),
+      .window_o      (window),
+      .status_o      (status)
+    );
+  end
 
-  weft_header_body_decoder #(
+  logic plan_valid, plan_ready, mid_group;
+  beat_t plan;
+  weft_beat_planner #(
     .Lanes     (Lanes),
-    .SubsetSize(SubsetSize),
-    .HeaderBits(HeaderBits)
-  ) u_header_body (
-    .header_valid_o (header_valid),
-    .header_ready_i (header_ready),
-    .header_bits_o  (header_bits),
-    .header_last_o  (header_last),
-    .headers_i      (headers),
-    .header_status_i(header_status),
-    .body_valid_o   (body_valid),
-    .body_ready_i   (body_ready),
-    .body_bits_o    (body_bits),
-    .body_last_o    (body_last),
-    .bodies_i       (bodies),
-    .body_status_i  (body_status),
+    .SubsetSize(SubsetSize)
+  ) u_planner (
+    .beat_valid_o(plan_valid),
+    .beat_ready_i(plan_ready),
+    .beat_o      (plan),
+    .mid_group_o (mid_group),
+    .*
+  );
+
+  logic beat_valid, beat_ready;
+  beat_t beat;
+  logic [Lanes-1:0] present;
+  if (ClassOffset) begin : g_presence
+    weft_presence_decoder #(
+      .Lanes     (Lanes),
+      .SubsetSize(SubsetSize),
+      .HeaderBits(HeaderBits)
+    ) u_presence (
+      .clk_i,
+      .rst_ni,
+      .in_valid_i    (plan_valid),
+      .in_ready_o    (plan_ready),
+      .in_beat_i     (plan),
+      .mid_group_i   (mid_group),
+      .group_valid_o (g_take[GroupChannel].valid),
+      .group_ready_i (g_take[GroupChannel].ready),
+      .group_bits_o  (g_take[GroupChannel].bits),
+      .group_last_o  (g_take[GroupChannel].last),
+      .groups_i      (g_take[GroupChannel].window),
+      .group_status_i(g_take[GroupChannel].status),
+      .mask_valid_o  (g_take[MaskChannel].valid),
+      .mask_ready_i  (g_take[MaskChannel].ready),
+      .mask_bits_o   (g_take[MaskChannel].bits),
+      .mask_last_o   (g_take[MaskChannel].last),
+      .mask_i        (g_take[MaskChannel].window),
+      .mask_status_i (g_take[MaskChannel].status),
+      .out_valid_o   (beat_valid),
+      .out_ready_i   (beat_ready),
+      .out_beat_o    (beat),
+      .present_o     (present),
+      .header_bits_o (g_take[HeaderChannel].bits),
+      .header_starts_o(g_take[HeaderChannel].starts)
+    );
+    assign g_take[GroupChannel].starts = '0;
+    assign g_take[MaskChannel].starts  = '0;
+  end else begin : g_no_presence
+    assign beat_valid = plan_valid;
+    assign plan_ready = beat_ready;
+    assign beat       = plan;
+    assign present    = '0;
+    assign g_take[HeaderChannel].starts = '0;
+    assign g_take[HeaderChannel].bits =
+        plan.coding.raw ? '0 : $clog2(Subsets * HeaderBits + 1)'(plan.subsets * HeaderBits);
+
+    logic unused_mid_group;
+    assign unused_mid_group = mid_group;
+  end
+  assign g_take[HeaderChannel].last = beat.last;
+
+  weft_beat_decoder #(
+    .Lanes      (Lanes),
+    .SubsetSize (SubsetSize),
+    .HeaderBits (HeaderBits),
+    .ClassOffset(ClassOffset)
+  ) u_beats (
+    .in_valid_i     (beat_valid),
+    .in_ready_o     (beat_ready),
+    .in_beat_i      (beat),
+    .present_i      (present),
+    .header_valid_o (g_take[HeaderChannel].valid),
+    .header_ready_i (g_take[HeaderChannel].ready),
+    .headers_i      (g_take[HeaderChannel].window),
+    .header_status_i(g_take[HeaderChannel].status),
+    .body_valid_o   (g_take[PayloadChannel].valid),
+    .body_ready_i   (g_take[PayloadChannel].ready),
+    .body_bits_o    (g_take[PayloadChannel].bits),
+    .body_last_o    (g_take[PayloadChannel].last),
+    .body_starts_o  (g_take[PayloadChannel].starts),
+    .bodies_i       (g_take[PayloadChannel].window),
+    .body_status_i  (g_take[PayloadChannel].status),
     .*
   );
 endmodule

@@ -3,11 +3,12 @@
 module weft_fetch
   import weft_pkg::*;
 #(
-  parameter  int unsigned Lanes      = 32,
-  parameter  int unsigned BusBytes   = 32,
-  parameter  int unsigned SubsetSize = 8,
-  parameter  int unsigned HeaderBits = 3,
-  localparam int unsigned Subsets    = Lanes / SubsetSize
+  parameter  int unsigned Lanes       = 32,
+  parameter  int unsigned BusBytes    = 32,
+  parameter  int unsigned SubsetSize  = 8,
+  parameter  int unsigned HeaderBits  = 3,
+  parameter  bit          ClassOffset = 1'b1,
+  localparam int unsigned Subsets     = Lanes / SubsetSize
 ) (
   input  logic                  clk_i,
   input  logic                  rst_ni,
@@ -44,7 +45,8 @@ module weft_fetch
   output logic [Subsets-1:0]    axis_empty_o,
   output logic [2:0]            axis_status_o
 );
-  localparam logic [7:0] Schemes = 8'd1 << SchemeRaw | 8'd1 << SchemeHeaderBody;
+  localparam logic [7:0] Schemes =
+      8'd1 << SchemeRaw | 8'd1 << SchemeHeaderBody | 8'(ClassOffset) << SchemeClassOffset;
   localparam logic [31:0] Config = {
     8'(StreamVersion), Schemes,
     4'(HeaderBits), 4'($clog2(SubsetSize)), 4'($clog2(BusBytes)), 4'($clog2(Lanes))
@@ -82,10 +84,11 @@ module weft_fetch
   assign axi_rready_o = 1'b1;
 
   weft_fetch_core #(
-    .Lanes     (Lanes),
-    .BusBytes  (BusBytes),
-    .SubsetSize(SubsetSize),
-    .HeaderBits(HeaderBits)
+    .Lanes      (Lanes),
+    .BusBytes   (BusBytes),
+    .SubsetSize (SubsetSize),
+    .HeaderBits (HeaderBits),
+    .ClassOffset(ClassOffset)
   ) u_core (
     .clk_i,
     .rst_ni,

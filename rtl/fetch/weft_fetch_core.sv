@@ -8,8 +8,11 @@ module weft_fetch_core
   parameter  int unsigned BusBytes     = 32,
   parameter  int unsigned SubsetSize   = 8,
   parameter  int unsigned HeaderBits   = 3,
+  parameter  bit          ClassOffset  = 1'b1,
   parameter  int unsigned PayloadWords = 128,
-  parameter  int unsigned HeaderWords  = 32,
+  parameter  int unsigned HeaderWords  = ClassOffset ? words_for(4 * Lanes, BusBytes) : 32,
+  parameter  int unsigned MaskWords    = words_for(Lanes, BusBytes),
+  parameter  int unsigned GroupWords   = 16,
   parameter  int unsigned BurstWords   = 8,
   parameter  int unsigned Streams      = 32,
   localparam int unsigned Subsets      = Lanes / SubsetSize
@@ -41,35 +44,62 @@ module weft_fetch_core
   input  logic                  clear_counters_i,
   output fetch_counters_t       counters_o
 );
+  localparam int unsigned Channels = channels_for(ClassOffset);
+  localparam int unsigned WordBits = 8 * BusBytes;
+  localparam int unsigned MostSlots = slots_of(PayloadChannel);
+  localparam int unsigned LevelBits = $clog2(MostSlots) + 1;
+
+  function automatic int unsigned slots_of(int unsigned channel);
+    return slots_for(window_bits(channel, Lanes, Subsets * HeaderBits, ClassOffset), WordBits);
+  endfunction
+
+  function automatic int unsigned words_of(int unsigned channel);
+    case (channel)
+      PayloadChannel: return PayloadWords;
+      HeaderChannel:  return HeaderWords;
+      MaskChannel:    return MaskWords;
+      default:        return GroupWords;
+    endcase
+  endfunction
+
+  function automatic bit buffer_fits(int unsigned channel);
+    int unsigned words = words_of(channel);
+    return $onehot(words) && words >= 2 * BurstWords && words >= 2 * slots_of(channel);
+  endfunction
+
   if (!(SubsetSize inside {4, 8, 16} && HeaderBits inside {3, 4} &&
         BusBytes inside {4, 8, 16, 32, 64} && $onehot(Lanes) && Subsets inside {[1 : 32]} &&
         $onehot(BurstWords) && BurstWords inside {[2 : 256]} &&
         BurstWords * BusBytes <= AxiPageBytes && $onehot(Streams) && Streams > 1 &&
-        $onehot(PayloadWords) && PayloadWords >= 2 * BurstWords &&
-        $onehot(HeaderWords) && HeaderWords >= 2 * BurstWords &&
-        PayloadWords * BusBytes >= 4 * Lanes)) begin : g_check
+        buffer_fits(PayloadChannel) && buffer_fits(HeaderChannel) &&
+        (!ClassOffset || buffer_fits(MaskChannel) && buffer_fits(GroupChannel)))) begin : g_check
     $error("a parameter is outside the range that docs/fetch-unit.md gives");
   end
 
   job_t new_job, job;
   region_t [Channels-1:0] regions;
+  widths_t new_widths, widths;
+  bases_t new_bases, bases;
   logic accept;
   assign accept = desc_valid_i && desc_ready_o;
 
   weft_descriptor_parser #(
-    .SubsetSize(SubsetSize),
-    .HeaderBits(HeaderBits)
+    .SubsetSize (SubsetSize),
+    .HeaderBits (HeaderBits),
+    .ClassOffset(ClassOffset)
   ) u_parser (
     .clk_i,
     .enable_i (accept),
     .desc_i,
     .job_o    (new_job),
-    .regions_o(regions)
+    .regions_o(regions),
+    .widths_o (new_widths),
+    .bases_o  (new_bases)
   );
 
   logic [Channels-1:0] channel_idle;
-  logic parsed_q, start, job_room, job_valid, job_ready;
-  assign start        = parsed_q && &channel_idle && job_room;
+  logic parsed_q, start, job_room, table_room, job_valid, job_ready;
+  assign start        = parsed_q && &channel_idle && job_room && table_room;
   assign desc_ready_o = !parsed_q || start;
 
   always_ff @(posedge clk_i) begin
@@ -91,6 +121,58 @@ module weft_fetch_core
     .out_data_o (job)
   );
 
+  // A table's widths and bases serve different stages, so each has a queue and needs no register.
+  logic widths_done, bases_done;
+  if (ClassOffset) begin : g_tables
+    logic widths_room, bases_room, widths_valid, bases_valid;
+    assign table_room = widths_room && bases_room;
+
+    weft_ram_fifo #(
+      .Width($bits(widths_t)),
+      .Depth(Streams)
+    ) u_widths (
+      .clk_i,
+      .rst_ni,
+      .in_valid_i (start && new_job.coding.classed),
+      .in_ready_o (widths_room),
+      .in_data_i  (new_widths),
+      .out_valid_o(widths_valid),
+      .out_ready_i(widths_done),
+      .out_data_o (widths)
+    );
+
+    weft_ram_fifo #(
+      .Width($bits(bases_t)),
+      .Depth(Streams)
+    ) u_bases (
+      .clk_i,
+      .rst_ni,
+      .in_valid_i (start && new_job.coding.classed),
+      .in_ready_o (bases_room),
+      .in_data_i  (new_bases),
+      .out_valid_o(bases_valid),
+      .out_ready_i(bases_done),
+      .out_data_o (bases)
+    );
+
+    always_ff @(posedge clk_i) begin
+      if (rst_ni) begin
+        TablesAreInTime : assert ((widths_valid || !widths_done) && (bases_valid || !bases_done));
+      end
+    end
+  end else begin : g_no_tables
+    assign {table_room, widths, bases} = {1'b1, widths_t'('0), bases_t'('0)};
+
+    logic unused_tables;
+    assign unused_tables = ^{new_widths, new_bases, widths_done, bases_done};
+  end
+
+  logic extent_valid[Channels], extent_ready[Channels];
+  extent_t extent[Channels];
+  logic [MostSlots*WordBits-1:0] words[Channels];
+  logic [MostSlots-1:0] failed[Channels];
+  logic [LevelBits-1:0] level[Channels], pop[Channels];
+
   logic [Channels-1:0] burst_valid;
   logic [31:0] burst_addr[Channels];
   logic [7:0] burst_len[Channels];
@@ -98,19 +180,18 @@ module weft_fetch_core
   assign ar_free = !ar_valid_o || ar_ready_i;
 
   for (genvar c = 0; c < Channels; c++) begin : g_channel
-    localparam bit Payload = c == PayloadChannel;
-    localparam int unsigned Slots =
-        slots_for(Payload ? 8 * Lanes : Subsets * HeaderBits, 8 * BusBytes);
+    localparam int unsigned Slots = slots_of(c);
 
-    logic extent_valid, extent_ready;
-    extent_t extent;
-    logic [Slots*8*BusBytes-1:0] words;
-    logic [Slots-1:0] failed;
-    logic [$clog2(Slots):0] level, pop;
+    logic [Slots*WordBits-1:0] own_words;
+    logic [Slots-1:0] own_failed;
+    logic [$clog2(Slots):0] own_level;
+    assign words[c]  = (MostSlots * WordBits)'(own_words);
+    assign failed[c] = MostSlots'(own_failed);
+    assign level[c]  = LevelBits'(own_level);
 
     weft_region_channel #(
       .BusBytes   (BusBytes),
-      .BufferWords(Payload ? PayloadWords : HeaderWords),
+      .BufferWords(words_of(c)),
       .BurstWords (BurstWords),
       .Streams    (Streams),
       .Slots      (Slots)
@@ -127,13 +208,13 @@ module weft_fetch_core
       .write_i       (r_valid_i && r_id_i == axi_id_t'(c)),
       .word_i        (r_data_i),
       .failed_i      (axi_failed(r_resp_i)),
-      .extent_valid_o(extent_valid),
-      .extent_ready_i(extent_ready),
-      .extent_o      (extent),
-      .words_o       (words),
-      .failed_o      (failed),
-      .level_o       (level),
-      .pop_i         (pop)
+      .extent_valid_o(extent_valid[c]),
+      .extent_ready_i(extent_ready[c]),
+      .extent_o      (extent[c]),
+      .words_o       (own_words),
+      .failed_o      (own_failed),
+      .level_o       (own_level),
+      .pop_i         (pop[c][$clog2(Slots):0])
     );
   end
 
@@ -151,28 +232,26 @@ module weft_fetch_core
   end
 
   weft_decoder #(
-    .Lanes     (Lanes),
-    .BusBytes  (BusBytes),
-    .SubsetSize(SubsetSize),
-    .HeaderBits(HeaderBits)
+    .Lanes      (Lanes),
+    .BusBytes   (BusBytes),
+    .SubsetSize (SubsetSize),
+    .HeaderBits (HeaderBits),
+    .ClassOffset(ClassOffset)
   ) u_decoder (
-    .job_valid_i           (job_valid),
-    .job_ready_o           (job_ready),
-    .job_i                 (job),
-    .header_extent_valid_i (g_channel[HeaderChannel].extent_valid),
-    .header_extent_ready_o (g_channel[HeaderChannel].extent_ready),
-    .header_extent_i       (g_channel[HeaderChannel].extent),
-    .header_words_i        (g_channel[HeaderChannel].words),
-    .header_failed_i       (g_channel[HeaderChannel].failed),
-    .header_level_i        (g_channel[HeaderChannel].level),
-    .header_pop_o          (g_channel[HeaderChannel].pop),
-    .payload_extent_valid_i(g_channel[PayloadChannel].extent_valid),
-    .payload_extent_ready_o(g_channel[PayloadChannel].extent_ready),
-    .payload_extent_i      (g_channel[PayloadChannel].extent),
-    .payload_words_i       (g_channel[PayloadChannel].words),
-    .payload_failed_i      (g_channel[PayloadChannel].failed),
-    .payload_level_i       (g_channel[PayloadChannel].level),
-    .payload_pop_o         (g_channel[PayloadChannel].pop),
+    .job_valid_i   (job_valid),
+    .job_ready_o   (job_ready),
+    .job_i         (job),
+    .widths_i      (widths),
+    .widths_done_o (widths_done),
+    .bases_i       (bases),
+    .bases_done_o  (bases_done),
+    .extent_valid_i(extent_valid),
+    .extent_ready_o(extent_ready),
+    .extent_i      (extent),
+    .words_i       (words),
+    .failed_i      (failed),
+    .level_i       (level),
+    .pop_o         (pop),
     .*
   );
 

@@ -4,6 +4,8 @@ weft_add_fetch_design(weft_fetch_h4 QUICK SOURCES ${WEFT_FETCH_RTL}
                       PARAMETERS Lanes=16 BusBytes=4 HeaderBits=4)
 weft_add_fetch_design(weft_fetch_m16_h4 QUICK SOURCES ${WEFT_FETCH_RTL}
                       PARAMETERS Lanes=32 BusBytes=64 SubsetSize=16 HeaderBits=4)
+weft_add_fetch_design(weft_fetch_plain QUICK CONFIG base SOURCES ${WEFT_FETCH_RTL}
+                      PARAMETERS ClassOffset=0)
 
 # Builds `small` from a copy of one source file in which `right` has become `wrong`.
 function(add_broken_design name file right wrong)
@@ -21,7 +23,7 @@ function(add_broken_design name file right wrong)
 endfunction()
 
 add_broken_design(weft_fetch_drops_a_sign weft_subset_unpacker.sv
-                  "planes[SubsetSize-1:0]" "1'b0, planes[SubsetSize-2:0]")
+                  "{SubsetSize{8'h01}}" "{8'h00, {SubsetSize - 1{8'h01}}}")
 add_broken_design(weft_fetch_crosses_pages weft_burst_splitter.sv
                   ": '1) - next_q[LenBits-1:0]" ": '1)")
 add_broken_design(weft_fetch_leaks_credit weft_region_channel.sv
@@ -34,5 +36,5 @@ weft_add_test(fetch_test
   SOURCES rig.cpp random_test.cpp throughput_test.cpp registers_test.cpp broken_test.cpp
           axi_memory_test.cpp scoreboard_test.cpp checkers_test.cpp
   LIBRARIES weft_fetch_small weft_fetch_base weft_fetch_wide
-            weft_fetch_m4 weft_fetch_h4 weft_fetch_m16_h4 checkers
+            weft_fetch_m4 weft_fetch_h4 weft_fetch_m16_h4 weft_fetch_plain checkers
             weft_fetch_drops_a_sign weft_fetch_crosses_pages weft_fetch_leaks_credit)

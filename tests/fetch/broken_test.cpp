@@ -13,7 +13,7 @@ TEST(BrokenFetchUnit, AWrongWeightIsNamed) {
   bad[39] = -3;
   EXPECT_FAILS(
       rig.Run({rig.Store(good, WEFT_SCHEME_HEADER_BODY), rig.Store(bad, WEFT_SCHEME_HEADER_BODY)}),
-      WEFT_ERR_MISMATCH, "layer 1: cycle 53: weight 39: expected -3, actual 2");
+      WEFT_ERR_MISMATCH, "layer 1: cycle 52: weight 39: expected -3, actual 2");
 }
 
 TEST(BrokenFetchUnit, ABrokenBusRuleIsNamed) {

@@ -4,7 +4,8 @@
 
 #include "fetch/rig.h"
 
-extern "C" const weft_fetch_design weft_fetch_m4, weft_fetch_h4, weft_fetch_m16_h4;
+extern "C" const weft_fetch_design weft_fetch_m4, weft_fetch_h4, weft_fetch_m16_h4,
+    weft_fetch_plain;
 
 namespace weft_test {
 namespace {
@@ -16,7 +17,7 @@ uint32_t RandomWord(Rig &rig) { return static_cast<uint32_t>(weft_random_next(&r
 uint32_t RandomSubsets(Rig &rig) { return rig.Pick(1, rig.Pick(0, 7) == 0 ? 400 : 20); }
 
 weft_descriptor Encoded(Rig &rig) {
-  const weft_scheme scheme = rig.Pick(0, 3) == 0 ? WEFT_SCHEME_RAW : WEFT_SCHEME_HEADER_BODY;
+  const weft_scheme scheme = static_cast<weft_scheme>((rig.Pick(0, 4) + 1) / 2);
   Deltas deltas = rig.RandomDeltas(RandomSubsets(rig));
   if (rig.Pick(0, 7) == 0) {
     deltas.assign(deltas.size(), static_cast<int8_t>(rig.Pick(0, 1) * -128));
@@ -55,6 +56,11 @@ weft_descriptor Unusual(Rig &rig) {
   return stream;
 }
 
+weft_descriptor UnusualClasses(Rig &rig) {
+  const uint32_t subsets = RandomSubsets(rig);
+  return rig.Store(RandomClassStream(&rig.random, rig.hardware.subset_size, subsets));
+}
+
 void FlipDescriptorBit(Rig &rig, weft_descriptor &stream) {
   uint32_t words[WEFT_MAX_DESCRIPTOR_WORDS] = {};
   weft_descriptor_pack(&stream, words);
@@ -64,7 +70,7 @@ void FlipDescriptorBit(Rig &rig, weft_descriptor &stream) {
 }
 
 void Damage(Rig &rig, weft_descriptor &stream) {
-  weft_region &region = stream.regions[rig.Pick(0, 1)];
+  weft_region &region = stream.regions[rig.Pick(0, std::max(1, stream.region_count - 1))];
   const weft_memory memory = rig.Memory();
   switch (rig.Pick(0, 8)) {
     case 0:
@@ -119,7 +125,9 @@ Descriptors RandomStreams(Rig &rig) {
     } else if (kind < 3) {
       AddSlices(rig, streams);
     } else {
-      weft_descriptor stream = kind % 2 == 0 ? Encoded(rig) : Unusual(rig);
+      weft_descriptor stream = kind % 3 == 0   ? Encoded(rig)
+                               : kind % 3 == 1 ? Unusual(rig)
+                                               : UnusualClasses(rig);
       for (int32_t faults = rig.Pick(-2, 2); faults > 0; faults--) {
         Damage(rig, stream);
       }
@@ -170,7 +178,7 @@ TEST_P(RandomStreamsTest, MatchTheGoldenDecoder) {
     }
     header_bits = rig.hardware.header_bits;
   }
-  EXPECT_GT(seen[WEFT_STREAM_OK], 1000);
+  EXPECT_GT(seen[WEFT_STREAM_OK], 600);
   for (const weft_stream_status status : {WEFT_STREAM_BAD_DESCRIPTOR, WEFT_STREAM_BUS_ERROR,
                                           WEFT_STREAM_TRUNCATED, WEFT_STREAM_TRAILING}) {
     EXPECT_GT(seen[status], 20) << weft_stream_status_name(status);
@@ -184,8 +192,10 @@ TEST_P(RandomStreamsTest, CrossPagesAtEveryAlignment) {
   Descriptors streams;
   for (uint32_t before = 0; before < 130; before++) {
     const size_t gap = 4096 - (rig.Reserve(0) + before) % 4096;
-    const weft_scheme scheme = before % 3 == 0 ? WEFT_SCHEME_RAW : WEFT_SCHEME_HEADER_BODY;
-    streams.push_back(rig.Store(rig.RandomDeltas(60), scheme, gap));
+    const weft_scheme scheme = static_cast<weft_scheme>(before % 3);
+    if ((rig.hardware.schemes & WEFT_SCHEME_BIT(scheme)) != 0) {
+      streams.push_back(rig.Store(rig.RandomDeltas(60), scheme, gap));
+    }
   }
   Must(rig.Run(streams));
   EXPECT_THAT(rig.statuses, ::testing::Each(WEFT_STREAM_OK));
@@ -197,7 +207,8 @@ INSTANTIATE_TEST_SUITE_P(Fetch, RandomStreamsTest,
                                            NamedDesign{"wide", &weft_fetch_wide},
                                            NamedDesign{"m4", &weft_fetch_m4},
                                            NamedDesign{"h4", &weft_fetch_h4},
-                                           NamedDesign{"m16_h4", &weft_fetch_m16_h4}),
+                                           NamedDesign{"m16_h4", &weft_fetch_m16_h4},
+                                           NamedDesign{"plain", &weft_fetch_plain}),
                          ::testing::PrintToStringParamName());
 
 }  // namespace

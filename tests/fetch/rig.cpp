@@ -40,6 +40,17 @@ weft_descriptor Rig::Store(const Deltas &deltas, weft_scheme scheme, size_t gap)
   return stream;
 }
 
+weft_descriptor Rig::Store(const ClassStream &stream) {
+  weft_descriptor stored = stream.descriptor;
+  for (int r = stored.region_count - 1; r >= 0; r--) {
+    weft_region &region = stored.regions[r];
+    const uint32_t address = Reserve(region.bytes, Pick(0, 70));
+    std::copy_n(stream.bytes.begin() + region.address, region.bytes, At(address));
+    region.address = address;
+  }
+  return stored;
+}
+
 weft_status Rig::Run(const Descriptors &streams) {
   std::vector<std::string> names(streams.size());
   std::vector<Deltas> golden(streams.size());

@@ -4,6 +4,7 @@
 
 #include "fetch/bench.h"
 #include "support/check.h"
+#include "support/class_streams.h"
 #include "weft/random.h"
 
 namespace weft_test {
@@ -42,6 +43,8 @@ class Rig {
   Deltas RandomDeltas(size_t subsets);
   // Encodes for this design, into newly reserved bytes.
   weft_descriptor Store(const Deltas &deltas, weft_scheme scheme, size_t gap = 0);
+  // Copies each region to a newly reserved place of its own.
+  weft_descriptor Store(const ClassStream &stream);
 
   // Runs the streams against the golden decoder, as "layer 0" and so on.
   weft_status Run(const Descriptors &streams);

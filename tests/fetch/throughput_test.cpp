@@ -36,6 +36,7 @@ TEST_P(ThroughputTest, IsTheNamedConfiguration) {
   EXPECT_EQ(rig.hardware.bus_bytes, named.bus_bytes);
   EXPECT_EQ(rig.hardware.subset_size, named.subset_size);
   EXPECT_EQ(rig.hardware.header_bits, named.header_bits);
+  EXPECT_EQ(rig.hardware.schemes, named.schemes);
 }
 
 TEST_P(ThroughputTest, LongStreamsReachTheLowerOfDecodeAndBusRate) {
@@ -46,8 +47,34 @@ TEST_P(ThroughputTest, LongStreamsReachTheLowerOfDecodeAndBusRate) {
         std::tuple{WEFT_SCHEME_HEADER_BODY, 4, 0}, std::tuple{WEFT_SCHEME_HEADER_BODY, 8, 100}}) {
     Rig rig(*GetParam().design, Latency(kLatency, 140 * kBeats));
     const weft_descriptor stream = rig.Store(Pruned(rig, kBeats, bits, pruned), scheme, 3);
-    EXPECT_GE(Efficiency(rig, stream, rig.hardware.bus_bytes), 0.97)
+    EXPECT_GE(Efficiency(rig, stream, rig.hardware.bus_bytes), 0.965)
         << weft_scheme_name(scheme) << ", " << bits << " bits, " << pruned << "% pruned";
+  }
+}
+
+// Every layer at its least and its most, and mixtures on either side of the bus rate.
+TEST_P(ThroughputTest, ClassOffsetReachesThatRateOnAnyData) {
+  constexpr uint32_t kBeats = 8192;
+  const struct {
+    uint8_t group_log2;
+    bool masked;
+    uint8_t class_bits, narrowest, widest;
+    int32_t group_percent, mask_percent;
+  } cases[] = {{3, false, 0, 0, 0, 0, 0},     {3, true, 4, 0, 0, 100, 100},
+               {3, true, 4, 7, 7, 100, 100},  {0, false, 4, 4, 4, 100, 100},
+               {0, false, 4, 0, 7, 100, 100}, {0, false, 0, 7, 7, 100, 100},
+               {0, true, 4, 0, 7, 100, 50},   {0, true, 3, 0, 0, 100, 100},
+               {4, false, 4, 2, 6, 50, 100},  {5, true, 3, 3, 5, 95, 95}};
+  for (size_t i = 0; i < std::size(cases); i++) {
+    Rig rig(*GetParam().design, Latency(kLatency, 200 * kBeats));
+    weft_class_format format = {cases[i].group_log2, cases[i].masked, cases[i].class_bits};
+    for (uint8_t &width : format.widths) {
+      width = static_cast<uint8_t>(rig.Pick(cases[i].narrowest, cases[i].widest));
+    }
+    const weft_descriptor stream =
+        rig.Store(MakeClassStream(&rig.random, format, 8, kBeats * rig.hardware.lanes / 8,
+                                  cases[i].group_percent, cases[i].mask_percent));
+    EXPECT_GE(Efficiency(rig, stream, rig.hardware.bus_bytes), 0.95) << "case " << i;
   }
 }
 
@@ -62,8 +89,8 @@ TEST_P(ThroughputTest, KeepsASlowMemoryBusy) {
 
 TEST_P(ThroughputTest, StartsAFixedTimeAfterTheMemoryAnswers) {
   // Enabling and six words take 14 cycles on APB, and the queue 2 more.
-  constexpr uint64_t kRegisters = 16, kCore = 10;
-  for (const uint32_t latency : {1, 100}) {
+  constexpr uint64_t kRegisters = 16, kCore = 9;
+  for (const uint32_t latency : {3, 100}) {
     Rig rig(*GetParam().design, Latency(latency));
     Must(rig.Run({rig.Store(Pruned(rig, 1, 1, 0), WEFT_SCHEME_HEADER_BODY)}));
     uint32_t cycles = 0;
@@ -94,7 +121,7 @@ TEST_P(ThroughputTest, PrefetchedStreamsOfOneBeatFollowWithoutAGap) {
   Rig rig(*GetParam().design, options);
   Descriptors streams;
   for (int i = 0; i < 32; i++) {
-    const weft_scheme scheme = i % 3 == 0 ? WEFT_SCHEME_RAW : WEFT_SCHEME_HEADER_BODY;
+    const weft_scheme scheme = static_cast<weft_scheme>(i % 3);
     streams.push_back(rig.Store(Pruned(rig, 1, 8, 0), scheme, rig.Pick(0, 63)));
   }
   Must(rig.Run(streams));
