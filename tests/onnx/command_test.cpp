@@ -1,0 +1,63 @@
+// weft run on float and ONNX models.
+#include "support/command.h"
+
+#include "cli/arrays.h"
+#include "onnx/networks.h"
+
+namespace weft_test::onnx {
+namespace {
+
+class FloatCommand : public ::testing::Test {
+ protected:
+  FloatCommand() {
+    weft_random random = {5};
+    WriteFile(model, MobileNetwork().Finish());
+    SaveArray(rows, WEFT_FLOAT32, {4, {3, 4, 6, 6}}, Row(Uniform(3UL * 4 * 6 * 6, &random)));
+  }
+
+  ScratchFolder folder;
+  const std::string model = folder / "m.onnx", rows = folder / "x.npy";
+};
+
+TEST_F(FloatCommand, QuantisesAndSaysHowFarOutputsMoved) {
+  const Words run = {"run", model, "--calibration", rows, "--engine", WEFT_TEST_ENGINE};
+  const Json report = WeftJson(run);
+  EXPECT_EQ(Number(report, {"mismatches"}), 0);
+  EXPECT_EQ(Number(report, {"quantisation", "calibration_rows"}), 3);
+  EXPECT_GT(Number(report, {"quantisation", "output_snr_db"}), 30);
+  EXPECT_GT(Number(report, {"quantisation", "largest_output_change"}), 0);
+  EXPECT_THAT(Weft(run).out, ::testing::HasSubstr("Quantised by weft to int8 from 3 calibration rows"));
+}
+
+TEST_F(FloatCommand, NamesWhatIsWrong) {
+  ExpectRefused({"run", model}, "--calibration X.npy");
+  ExpectRefused({"run", kDemoModel, "--calibration", rows}, "quantised already");
+  ExpectRefused({"run", model, "--calibration", rows, "--output", rows}, "would overwrite");
+  ExpectRefused({"run", model, "--calibration", SaveArray(folder / "nhwc.npy", WEFT_FLOAT32, {4, {3, 6, 6, 4}})},
+                "takes rows of 1x4x6x6");
+}
+
+TEST(PublicModels, Resnet8KeepsItsFloatAccuracy) {
+  SKIP_WITHOUT_SHARED();
+  // A sanitized build would take long over all the samples.
+  const ScratchFolder folder;
+  Bytes samples = ReadFile(SharedPath("samples/cifar10_train4000_x.npy"));
+  samples.erase(samples.begin(), samples.end() - 100L * 32 * 32 * 3);
+  const Json report = WeftJson({"run", SharedPath("models/resnet8_float.tflite"), "--engine", "host", "--calibration",
+                                SaveArray(folder / "c.npy", WEFT_UINT8, {4, {100, 32, 32, 3}}, samples), "--input",
+                                SharedPath("samples/cifar10_test1000_x.npy"), "--labels", SharedPath("samples/cifar10_test1000_y.npy")});
+  EXPECT_NEAR(Number(report, {"quantisation", "float_top1"}), 0.88, 0.005);
+  EXPECT_NEAR(Number(report, {"top1"}), Number(report, {"quantisation", "float_top1"}), 0.01);
+}
+
+TEST(PublicModels, QuantisedOnnxRunsAsItIs) {
+  SKIP_WITHOUT_SHARED();
+  for (const char *name : {"models/micro_kws_m_qdq.onnx", "models/micro_kws_m_qoperator.onnx"}) {
+    const Json report = WeftJson({"run", SharedPath(name), "--engine", WEFT_TEST_ENGINE});
+    EXPECT_EQ(Number(report, {"weights"}), 27040);
+    EXPECT_EQ(Number(report, {"mismatches"}), 0);
+  }
+}
+
+}  // namespace
+}  // namespace weft_test::onnx
