@@ -173,7 +173,8 @@ bool weft_plan_operator(weft_planner planner, const weft_graph *graph, const wef
                         weft_plan *plan) {
   const weft_tensor *input = &graph->tensors[layer->inputs[0]];
   const weft_tensor *output = &graph->tensors[layer->output];
-  if (layer->op == WEFT_OP_QUANTISE && is_8_bit(output->type)) {
+  // The kernel has one scale, and rounds ties away from zero.
+  if (layer->op == WEFT_OP_QUANTISE && layer->input_count == 1 && !layer->conversion.ties_to_even) {
     plan->kernel = WEFT_KERNEL_QUANTISE;
     plan->quantise = (weft_quantise_plan){weft_shape_elements(&output->shape), output->scale,
                                           saturation(output)};
