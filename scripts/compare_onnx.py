@@ -71,7 +71,9 @@ def reference(model: Any, inputs: Rows) -> Rows:
     return {name: np.stack([row[i] for row in results]) for i, name in enumerate(names)}
 
 
-def run_weft(weft: list[str], path: Path, inputs: Rows, outputs: int, calibrate: bool) -> tuple[list[Array], Any]:
+def run_weft(
+    weft: list[str], path: Path, inputs: Rows, outputs: int, calibrate: bool
+) -> tuple[list[Array], Any]:
     with tempfile.TemporaryDirectory() as folder:
         command = [*weft, str(path), "--json"]
         for i, rows in enumerate(inputs.values()):
@@ -184,7 +186,9 @@ def check(weft: list[str], path: Path, inputs: Rows, folder: Path) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("models", nargs="+", type=Path)
     parser.add_argument("--input", type=Path, help="rows for a model with one input")
     parser.add_argument("--rows", type=int, default=4)

@@ -23,13 +23,17 @@ def export(model: Any, example: Any, path: Path, torchscript: bool) -> None:
     model.eval()
     if torchscript:
         axes = {"x": {0: "batch"}}
-        torch.onnx.export(model, (example,), path, dynamo=False, input_names=["x"], dynamic_axes=axes)
+        torch.onnx.export(
+            model, (example,), path, dynamo=False, input_names=["x"], dynamic_axes=axes
+        )
     else:
         torch.onnx.export(model, (example,), path, dynamic_shapes=({0: "batch"},), verbose=False)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("model", help="a name that timm knows")
     parser.add_argument("images", type=Path, help="a folder of JPEG or PNG files")
     parser.add_argument("-o", "--output", type=Path, required=True, help="the folder to write")

@@ -26,14 +26,16 @@ TEST_F(FloatCommand, QuantisesAndSaysHowFarOutputsMoved) {
   EXPECT_EQ(Number(report, {"quantisation", "calibration_rows"}), 3);
   EXPECT_GT(Number(report, {"quantisation", "output_snr_db"}), 30);
   EXPECT_GT(Number(report, {"quantisation", "largest_output_change"}), 0);
-  EXPECT_THAT(Weft(run).out, ::testing::HasSubstr("Quantised by weft to int8 from 3 calibration rows"));
+  EXPECT_THAT(Weft(run).out,
+              ::testing::HasSubstr("Quantised by weft to int8 from 3 calibration rows"));
 }
 
 TEST_F(FloatCommand, NamesWhatIsWrong) {
   ExpectRefused({"run", model}, "--calibration X.npy");
   ExpectRefused({"run", kDemoModel, "--calibration", rows}, "quantised already");
   ExpectRefused({"run", model, "--calibration", rows, "--output", rows}, "would overwrite");
-  ExpectRefused({"run", model, "--calibration", SaveArray(folder / "nhwc.npy", WEFT_FLOAT32, {4, {3, 6, 6, 4}})},
+  ExpectRefused({"run", model, "--calibration",
+                 SaveArray(folder / "nhwc.npy", WEFT_FLOAT32, {4, {3, 6, 6, 4}})},
                 "takes rows of 1x4x6x6");
 }
 
@@ -43,9 +45,11 @@ TEST(PublicModels, Resnet8KeepsItsFloatAccuracy) {
   const ScratchFolder folder;
   Bytes samples = ReadFile(SharedPath("samples/cifar10_train4000_x.npy"));
   samples.erase(samples.begin(), samples.end() - 100L * 32 * 32 * 3);
-  const Json report = WeftJson({"run", SharedPath("models/resnet8_float.tflite"), "--engine", "host", "--calibration",
-                                SaveArray(folder / "c.npy", WEFT_UINT8, {4, {100, 32, 32, 3}}, samples), "--input",
-                                SharedPath("samples/cifar10_test1000_x.npy"), "--labels", SharedPath("samples/cifar10_test1000_y.npy")});
+  const Json report = WeftJson(
+      {"run", SharedPath("models/resnet8_float.tflite"), "--engine", "host", "--calibration",
+       SaveArray(folder / "c.npy", WEFT_UINT8, {4, {100, 32, 32, 3}}, samples), "--input",
+       SharedPath("samples/cifar10_test1000_x.npy"), "--labels",
+       SharedPath("samples/cifar10_test1000_y.npy")});
   EXPECT_NEAR(Number(report, {"quantisation", "float_top1"}), 0.88, 0.005);
   EXPECT_NEAR(Number(report, {"top1"}), Number(report, {"quantisation", "float_top1"}), 0.01);
 }

@@ -12,8 +12,12 @@ namespace fs = std::filesystem;
 
 Bytes WithExternalData(const std::string &location, const std::string &offset = "4") {
   Builder m({1, 2});
-  const auto entry = [](const char *key, const std::string &value) { return Nested(13, Nested(1, key) + Nested(2, value)); };
-  m.Node("MatMul", {"x", m.Stored(kFloat, {2, 1}, Integer(14, 1) + entry("location", location) + entry("offset", offset))});
+  const auto entry = [](const char *key, const std::string &value) {
+    return Nested(13, Nested(1, key) + Nested(2, value));
+  };
+  m.Node("MatMul",
+         {"x", m.Stored(kFloat, {2, 1},
+                        Integer(14, 1) + entry("location", location) + entry("offset", offset))});
   return m.Finish();
 }
 
@@ -48,7 +52,8 @@ TEST_F(ExternalData, IsReadFromTheModelsFolder) {
 TEST_F(ExternalData, StaysWithinIt) {
   fs::create_symlink("../model2/w", folder / "model/file");
   fs::create_symlink("../model2", folder / "model/folder");
-  for (const std::string &location : Names{"../model2/w", "data/../../model2/w", folder / "model2/w", "file", "folder/w"}) {
+  for (const std::string &location :
+       Names{"../model2/w", "data/../../model2/w", folder / "model2/w", "file", "folder/w"}) {
     EXPECT_FAILS(Load(WithExternalData(location)), WEFT_ERR_FORMAT, "outside the model's folder");
   }
 }
@@ -89,22 +94,62 @@ TEST(OnnxFile, FaultsAreNamed) {
   const std::pair<const char *, std::function<void(Builder &)>> faults[] = {
       {"node 0 (LSTM): unsupported operator", [](Builder &m) { m.Node("LSTM", {"x"}); }},
       {"'y' is read, but nothing", [](Builder &m) { m.Node("Relu", {"y"}); }},
-      {"input 1 is missing", [](Builder &m) { m.Node("Conv", {"x", ""}); }},
-      {"'x' must be a constant", [](Builder &m) { m.Node("Conv", {"x", "x"}); }},
+      {"input 1 is missing",
+       [](Builder &m) {
+         m.Node("Conv", {"x", ""});
+       }},
+      {"'x' must be a constant",
+       [](Builder &m) {
+         m.Node("Conv", {"x", "x"});
+       }},
       {"defined twice", [](Builder &m) { m.Node("Relu", {"x"}, Nested(2, "x")); }},
-      {"axis 2 of input 'x' has no fixed size", [](Builder &m) { m = Builder({1, 2, -1}); }},
-      {"past the limit", [](Builder &m) { m = Builder({1L << 40, 2}); }},
-      {"past the limit", [](Builder &m) { m.Node("ConstantOfShape", {m.List({1 << 30, 1 << 30})}); }},
-      {"holds 4 bytes", [](Builder &m) { m.Node("Add", {"x", m.Floats({1 << 28}, {1})}); }},
-      {"do not broadcast", [](Builder &m) { m.Node("Add", {"x", m.Floats({3}, {1, 2, 3})}); }},
-      {"cannot become", [](Builder &m) { m.Node("Reshape", {"x", m.List({5, -1})}); }},
-      {"no permutation", [](Builder &m) { m.Node("Transpose", {"x"}, Ints("perm", {0, 1, 1, 2})); }},
-      {"only padding with zeros", [](Builder &m) { m.Node("Pad", {"x"}, Text("mode", "reflect")); }},
-      {"invalid scale", [](Builder &m) { m.Node("QuantizeLinear", {"x", m.Scalar(NAN)}); }},
-      {"no usable scale", [](Builder &m) { m.Node("QuantizeLinear", {"x", m.Scalar(0)}); }},
+      {"axis 2 of input 'x' has no fixed size",
+       [](Builder &m) {
+         m = Builder({1, 2, -1});
+       }},
+      {"past the limit",
+       [](Builder &m) {
+         m = Builder({1L << 40, 2});
+       }},
+      {"past the limit",
+       [](Builder &m) {
+         m.Node("ConstantOfShape", {m.List({1 << 30, 1 << 30})});
+       }},
+      {"holds 4 bytes",
+       [](Builder &m) {
+         m.Node("Add", {"x", m.Floats({1 << 28}, {1})});
+       }},
+      {"do not broadcast",
+       [](Builder &m) {
+         m.Node("Add", {"x", m.Floats({3}, {1, 2, 3})});
+       }},
+      {"cannot become",
+       [](Builder &m) {
+         m.Node("Reshape", {"x", m.List({5, -1})});
+       }},
+      {"no permutation",
+       [](Builder &m) {
+         m.Node("Transpose", {"x"}, Ints("perm", {0, 1, 1, 2}));
+       }},
+      {"only padding with zeros",
+       [](Builder &m) { m.Node("Pad", {"x"}, Text("mode", "reflect")); }},
+      {"invalid scale",
+       [](Builder &m) {
+         m.Node("QuantizeLinear", {"x", m.Scalar(NAN)});
+       }},
+      {"no usable scale",
+       [](Builder &m) {
+         m.Node("QuantizeLinear", {"x", m.Scalar(0)});
+       }},
       {"in 2 groups do not fit", [&](Builder &m) { conv(m, Int("group", 2)); }},
-      {"stride is not positive", [&](Builder &m) { conv(m, Ints("strides", {1, 0})); }},
-      {"past the limit", [&](Builder &m) { conv(m, Ints("pads", {1L << 40, 0, 0, 0})); }},
+      {"stride is not positive",
+       [&](Builder &m) {
+         conv(m, Ints("strides", {1, 0}));
+       }},
+      {"past the limit",
+       [&](Builder &m) {
+         conv(m, Ints("pads", {1L << 40, 0, 0, 0}));
+       }},
       {"NaN", [&](Builder &m) { conv(m, {}, NAN); }},
   };
   for (const auto &[cause, damage] : faults) {
@@ -125,7 +170,8 @@ TEST(OnnxFile, DamageIsRefusedOrRuns) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     weft_random random = {seed};
     Bytes file = whole;
-    file[weft_random_next(&random) % file.size()] = static_cast<uint8_t>(weft_random_next(&random) % 12);
+    file[weft_random_next(&random) % file.size()] =
+        static_cast<uint8_t>(weft_random_next(&random) % 12);
     Graph real, graph;
     if (weft_onnx_read(file.data(), file.size(), nullptr, &real, Error()) == WEFT_OK &&
         weft_lower_shapes(&real, &graph, Error()) == WEFT_OK) {

@@ -25,7 +25,7 @@ Graph Quantised(const Builder &model, double least_snr = 30) {
 
 TEST(FloatModel, AMobileNetworkTakesOneTransposition) {
   EXPECT_EQ(Operators(Quantised(MobileNetwork())),
-            "transpose quantise conv depthwise function mean conv function mul slice conv slice "
+            "transpose quantise conv depthwise function mean conv mul slice conv slice "
             "conv concatenation add mean fc dequantise");
 }
 
@@ -39,7 +39,8 @@ TEST(FloatModel, NeedsCalibrationButNotForItsShapes) {
   ASSERT_EQ(graph.weights_count, 6U);
   for (size_t i = 0; i < graph.weights_count; i++) {
     const weft_weights &weights = graph.weights[i];
-    EXPECT_EQ(memcmp(weights.values, calibrated.weights[i].values, weft_weights_count(&weights)), 0);
+    EXPECT_EQ(memcmp(weights.values, calibrated.weights[i].values, weft_weights_count(&weights)),
+              0);
   }
   EXPECT_STREQ(graph.weights[0].name, "c0");
   EXPECT_THAT(graph.weights[4].name, ::testing::EndsWith("#1"));
@@ -85,8 +86,10 @@ TEST(FloatModel, AChannelShuffleIsOneTransposition) {
   Builder m({1, 3, 3, 4});
   m.Node("Transpose", {"x"}, Ints("perm", {0, 3, 1, 2}));
   m.Node("Conv", {m.last, RandomConstant(m, {6, 4, 1, 1}, &random)});
-  m.Node("Transpose", {m.Node("Reshape", {m.last, m.List({1, 2, 3, 3, 3})})}, Ints("perm", {0, 2, 1, 3, 4}));
-  m.Node("Conv", {m.Node("Reshape", {m.last, m.List({0, -1, 3, 3})}), RandomConstant(m, {2, 6, 1, 1}, &random)});
+  m.Node("Transpose", {m.Node("Reshape", {m.last, m.List({1, 2, 3, 3, 3})})},
+         Ints("perm", {0, 2, 1, 3, 4}));
+  m.Node("Conv", {m.Node("Reshape", {m.last, m.List({0, -1, 3, 3})}),
+                  RandomConstant(m, {2, 6, 1, 1}, &random)});
   m.Node("Transpose", {m.last}, Ints("perm", {0, 2, 3, 1}));
   EXPECT_EQ(Operators(Quantised(m)), "quantise conv transpose reshape conv dequantise");
 }
@@ -102,7 +105,8 @@ Plain Transposed(const Plain &from, const Dims &axes) {
   Dims strides;
   for (const int64_t axis : axes) {
     to.shape.push_back(from.shape[axis]);
-    strides.push_back(std::accumulate(from.shape.begin() + axis + 1, from.shape.end(), 1L, std::multiplies<>()));
+    strides.push_back(
+        std::accumulate(from.shape.begin() + axis + 1, from.shape.end(), 1L, std::multiplies<>()));
   }
   for (size_t i = 0; i < from.values.size(); i++) {
     size_t place = 0;
@@ -128,7 +132,8 @@ TEST(FloatModel, DeferredReshapesAndTranspositionsMoveTheRightElements) {
       }
       Dims axes;
       for (size_t i = 0; i < plain.shape.size(); i++) {
-        axes.insert(axes.begin() + static_cast<int>(weft_random_next(&random) % (i + 1)), static_cast<int>(i));
+        axes.insert(axes.begin() + static_cast<int>(weft_random_next(&random) % (i + 1)),
+                    static_cast<int>(i));
       }
       m.Node("Transpose", {m.Node("Reshape", {m.last, m.List(plain.shape)})}, Ints("perm", axes));
       plain = Transposed(plain, axes);
@@ -142,7 +147,8 @@ TEST(FloatModel, WeightsKnowWhereTheyAreStored) {
   const Reals stored = Uniform(3UL * 2 * 2 * 2, &random);
   Builder m({1, 2, 4, 4});
   const std::string name = m.Floats({3, 2, 2, 2}, stored);
-  m.Node("Conv", {"x", m.Node("Transpose", {m.Node("Identity", {name})}, Ints("perm", {0, 1, 3, 2}))});
+  m.Node("Conv",
+         {"x", m.Node("Transpose", {m.Node("Identity", {name})}, Ints("perm", {0, 1, 3, 2}))});
   const Graph real = Read(m.Finish());
   const weft_real &layer = real.layers[1].real;
   EXPECT_EQ(real.weights[0].name, name);
@@ -168,9 +174,12 @@ TEST(FloatModel, HalfPrecisionRunsAsFloat) {
 
 TEST(FloatModel, DynamicQuantisationIsCalibrated) {
   Builder m({1, 2});
-  const std::string steps = m.Node("DynamicQuantizeLinear", {"x"}, Nested(2, "scale") + Nested(2, "zero"));
-  const std::string sums = m.Node("MatMulInteger", {steps, m.Narrow(kInt8, {2, 1}, {100, -20}), "zero"});
-  m.Node("Mul", {m.Node("Cast", {sums}, Int("to", kFloat)), m.Node("Mul", {"scale", m.Scalar(0.5F)})});
+  const std::string steps =
+      m.Node("DynamicQuantizeLinear", {"x"}, Nested(2, "scale") + Nested(2, "zero"));
+  const std::string sums =
+      m.Node("MatMulInteger", {steps, m.Narrow(kInt8, {2, 1}, {100, -20}), "zero"});
+  m.Node("Mul",
+         {m.Node("Cast", {sums}, Int("to", kFloat)), m.Node("Mul", {"scale", m.Scalar(0.5F)})});
   EXPECT_THAT(RunFloat(Read(m.Finish()), Row<float>({1, 2})), ElementsAre(30));
   EXPECT_EQ(Operators(Quantised(m)), "quantise fc dequantise");
 }
@@ -204,15 +213,18 @@ Graph ReadTflite(TfliteBuilder &model) {
 TEST(FloatTflite, WeightsMayBeFloatHalfOrInt8) {
   for (const TfliteTensor &stored :
        {FloatTensor({2, 2}, {1, 2, -2, 0}), Int8(0.5F, 0, {2, 2}, {2, 4, 252, 0}),
-        TfliteTensor{TfliteType::FLOAT16, {2, 2}, {}, {}, BytesOf<uint16_t>({0x3C00, 0x4000, 0xC000, 0})}}) {
+        TfliteTensor{
+            TfliteType::FLOAT16, {2, 2}, {}, {}, BytesOf<uint16_t>({0x3C00, 0x4000, 0xC000, 0})}}) {
     TfliteBuilder model(FloatTensor({1, 2}));
     int32_t weights = model.Tensor(stored);
     if (stored.type == TfliteType::FLOAT16) {
       weights = model.Operator(fb::Builtin::DEQUANTIZE, {weights}, FloatTensor());
     }
-    const int32_t sums = model.Operator(fb::Builtin::FULLY_CONNECTED,
-                                        {0, weights, model.Tensor(FloatTensor({2}, {1, -1}))}, FloatTensor());
-    const int32_t scaled = model.Operator(fb::Builtin::MUL, {sums, model.Tensor(FloatTensor({2}, {2, -0.5F}))}, FloatTensor());
+    const int32_t sums =
+        model.Operator(fb::Builtin::FULLY_CONNECTED,
+                       {0, weights, model.Tensor(FloatTensor({2}, {1, -1}))}, FloatTensor());
+    const int32_t scaled = model.Operator(
+        fb::Builtin::MUL, {sums, model.Tensor(FloatTensor({2}, {2, -0.5F}))}, FloatTensor());
     model.Operator(fb::Builtin::RELU6, {scaled}, FloatTensor());
     const Graph real = ReadTflite(model);
     const Bytes input = Row<float>({1, 2});
@@ -226,7 +238,8 @@ TEST(FloatTflite, WeightsMayBeFloatHalfOrInt8) {
 
 TEST(FloatTflite, Int8GroupsNeedNoCalibration) {
   TfliteBuilder model(Int8(1, 0, {1, 1, 1, 4}));
-  const int32_t weights = model.Tensor({TfliteType::INT8, {2, 1, 1, 2}, {1, 2}, {0, 0}, {1, 2, 3, 4}});
+  const int32_t weights =
+      model.Tensor({TfliteType::INT8, {2, 1, 1, 2}, {1, 2}, {0, 0}, {1, 2, 3, 4}});
   model.Operator(fb::Builtin::CONV_2D, {0, weights, model.Integers({1, 2})}, Int8(1, 0),
                  fb::CreateConv2DOptions(model.file, fb::Padding::VALID, 1, 1));
   EXPECT_THAT(RunIntegers(Lower(ReadTflite(model)), {1, 2, 3, 4}), ElementsAre(6, 54));

@@ -110,14 +110,16 @@ inline Builder MobileNetwork() {
   m.Node("BatchNormalization",
          {m.last, any({8}), any({8}), any({8}), RandomConstant(m, {8}, &random, 1, 4)});
   const std::string stem = m.Node("Clip", {m.last, m.Scalar(0), m.Scalar(6)});
-  const std::string wide = m.Node("Conv", {stem, any({8, 1, 3, 3}), any({8})}, same + Int("group", 8));
+  const std::string wide =
+      m.Node("Conv", {stem, any({8, 1, 3, 3}), any({8})}, same + Int("group", 8));
   const std::string silu = m.Node("Mul", {wide, m.Node("Sigmoid", {wide})});
   m.Node("Conv", {m.Node("ReduceMean", {silu}, Ints("axes", {2, 3})), any({8, 8, 1, 1})});
   m.Node("Mul", {m.Node("HardSigmoid", {m.last}), silu});
   m.Node("Add", {m.Node("Conv", {m.last, any({8, 4, 1, 1})}, Int("group", 2)), stem});
   const std::string pooled = m.Node("GlobalAveragePool", {m.Node("Relu", {m.last})});
   // x.view(x.size(0), -1)
-  const std::string batch = m.Node("Gather", {m.Node("Shape", {pooled}), m.Stored(kInt64, {}, Integer(7, 0))});
+  const std::string batch =
+      m.Node("Gather", {m.Node("Shape", {pooled}), m.Stored(kInt64, {}, Integer(7, 0))});
   m.Node("Concat", {m.Node("Unsqueeze", {batch, m.List({0})}), m.List({-1})}, Int("axis", 0));
   m.Node("Gemm", {m.Node("Reshape", {pooled, m.last}), any({5, 8}), any({5})}, Int("transB", 1));
   return m;

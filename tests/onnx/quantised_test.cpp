@@ -29,13 +29,21 @@ TEST(Quantised, TiesRoundToEven) {
   EXPECT_THAT(Result(reals, Row<float>({1, 3, -1, -3})), ElementsAre(11, 13, 11, 9));
 
   Builder m({4, 1}, kUint8);
-  m.Node("QLinearMatMul", Join({{"x"}, Format(m, 1, 3), {m.Narrow(kUint8, {1, 1}, {1})}, Format(m, 1, 0), Format(m, 2, 11)}));
+  m.Node("QLinearMatMul", Join({{"x"},
+                                Format(m, 1, 3),
+                                {m.Narrow(kUint8, {1, 1}, {1})},
+                                Format(m, 1, 0),
+                                Format(m, 2, 11)}));
   EXPECT_THAT(Result(m, {4, 6, 2, 0}), ElementsAre(11, 13, 11, 9));
 }
 
 TEST(Quantised, TheMultiplierIsAFloat) {
   Builder m({1, 1}, kUint8);
-  m.Node("QLinearMatMul", Join({{"x"}, Format(m, 0.1F, 0), {m.Narrow(kUint8, {1, 1}, {1})}, Format(m, 0.3F, 0), Format(m, 0.7F, 0)}));
+  m.Node("QLinearMatMul", Join({{"x"},
+                                Format(m, 0.1F, 0),
+                                {m.Narrow(kUint8, {1, 1}, {1})},
+                                Format(m, 0.3F, 0),
+                                Format(m, 0.7F, 0)}));
   const weft_multiplier multiplier = Lower(Read(m.Finish())).layers[0].conv.filters[0].multiplier;
   EXPECT_EQ(std::ldexp(multiplier.mantissa, multiplier.shift - 31), 0.1F * 0.3F / 0.7F);
 }
@@ -44,12 +52,15 @@ TEST(Quantised, QdqAndQOperatorGiveTheSameLayer) {
   for (const bool qdq : {false, true}) {
     Builder m({1, 2, 1, 1}, kUint8);
     const Names input = Join({{"x"}, Format(m, 0.5F, 10)});
-    const Names weights = {m.Narrow(kInt8, {2, 2, 1, 1}, {1, 2, 3, -4}), m.Floats({2}, {1, 2}), m.Narrow(kInt8, {2}, {0, 1})};
+    const Names weights = {m.Narrow(kInt8, {2, 2, 1, 1}, {1, 2, 3, -4}), m.Floats({2}, {1, 2}),
+                           m.Narrow(kInt8, {2}, {0, 1})};
     const std::string bias = m.Narrow(kInt32, {2}, {10, -10});
     const Names output = Format(m, 0.5F, 100);
     if (qdq) {
-      m.Node("Conv", {m.Node("DequantizeLinear", input), m.Node("DequantizeLinear", weights, Int("axis", 0)),
-                      m.Node("DequantizeLinear", {bias, m.Floats({2}, {0.5F, 1})}, Int("axis", 0))});
+      m.Node(
+          "Conv",
+          {m.Node("DequantizeLinear", input), m.Node("DequantizeLinear", weights, Int("axis", 0)),
+           m.Node("DequantizeLinear", {bias, m.Floats({2}, {0.5F, 1})}, Int("axis", 0))});
       m.Node("QuantizeLinear", Join({{m.last}, output}));
     } else {
       m.Node("QLinearConv", Join({input, weights, output, {bias}}));
@@ -67,7 +78,8 @@ TEST(Quantised, TrainedScalesMayQuantiseFloatWeights) {
   const Names scales = {m.Floats({2}, {0.5F, 0.25F}), m.Narrow(kInt8, {2}, {0, 0})};
   const std::string stored = m.Floats({2, 2}, {1.1F, 2, -1, 0.3F});
   m.Node("QuantizeLinear", Join({{stored}, scales}), Int("axis", 0));
-  const std::string weights = m.Node("Transpose", {m.Node("DequantizeLinear", Join({{m.last}, scales}), Int("axis", 0))});
+  const std::string weights =
+      m.Node("Transpose", {m.Node("DequantizeLinear", Join({{m.last}, scales}), Int("axis", 0))});
   m.Node("Relu", {m.Node("MatMul", {m.Node("DequantizeLinear", {"x", m.Scalar(1)}), weights})});
   m.Node("QuantizeLinear", Join({{m.last}, Format(m, 0.25F, -5, kInt8)}));
   EXPECT_EQ(Lower(Read(m.Finish())).weights[0].name, stored);
@@ -76,7 +88,8 @@ TEST(Quantised, TrainedScalesMayQuantiseFloatWeights) {
 
 TEST(Quantised, Int4WeightsAreWidened) {
   Builder m({1, 3}, kUint8);
-  const std::string weights = m.Node("DequantizeLinear", {m.Stored(kInt4, {3, 1}, Nested(9, "\x87\x02")), m.Scalar(1)});
+  const std::string weights =
+      m.Node("DequantizeLinear", {m.Stored(kInt4, {3, 1}, Nested(9, "\x87\x02")), m.Scalar(1)});
   m.Node("MatMul", {m.Node("DequantizeLinear", {"x", m.Scalar(1)}), weights});
   m.Node("QuantizeLinear", {m.last, m.Scalar(1)});
   EXPECT_THAT(Result(m, {10, 1, 3}), ElementsAre(68));
@@ -85,7 +98,8 @@ TEST(Quantised, Int4WeightsAreWidened) {
 TEST(Quantised, AnAverageIsRoundedOnce) {
   Builder m({1, 1, 3, 1}, kUint8);
   m.Node("ms.QLinearAveragePool", Join({{"x"}, Format(m, 1, 1), Format(m, 0.125F, 2)}),
-         Ints("kernel_shape", {1, 2}) + Ints("pads", {0, 1, 0, 0}) + Int("count_include_pad", 1) + Int("channels_last", 1));
+         Ints("kernel_shape", {1, 2}) + Ints("pads", {0, 1, 0, 0}) + Int("count_include_pad", 1) +
+             Int("channels_last", 1));
   EXPECT_THAT(Result(m, {2, 3, 7}), ElementsAre(6, 14, 34));
 }
 
@@ -93,7 +107,9 @@ TEST(Quantised, MicrosoftOperatorsAreTheirFloatCounterparts) {
   const auto run = [](const char *type, const Fields &attributes, bool binary) {
     Builder m({1, 1, 2}, kUint8);
     const Names second = Join({{m.Narrow(kUint8, {2}, {1, 8})}, Format(m, 0.25F, 0)});
-    m.Node(type, Join({{"x"}, Format(m, 0.5F, 4), binary ? second : Names{}, Format(m, 1.0F / 16, 100)}), attributes);
+    m.Node(type,
+           Join({{"x"}, Format(m, 0.5F, 4), binary ? second : Names{}, Format(m, 1.0F / 16, 100)}),
+           attributes);
     return Result(m, {2, 8});  // -1 and 2
   };
   EXPECT_THAT(run("ms.QLinearAdd", {}, true), ElementsAre(88, 164));
@@ -107,8 +123,14 @@ TEST(Quantised, MicrosoftOperatorsAreTheirFloatCounterparts) {
 
 TEST(Quantised, QGemmTakesAnIntegerBias) {
   Builder m({1, 2}, kUint8);
-  m.Node("ms.QGemm", Join({{"x"}, Format(m, 0.5F, 0), {m.Narrow(kInt8, {1, 2}, {3, -1})}, Format(m, 4, 0, kInt8),
-               {m.Narrow(kInt32, {1}, {7})}, Format(m, 1, 0)}), Int("transB", 1));
+  m.Node("ms.QGemm",
+         Join({{"x"},
+               Format(m, 0.5F, 0),
+               {m.Narrow(kInt8, {1, 2}, {3, -1})},
+               Format(m, 4, 0, kInt8),
+               {m.Narrow(kInt32, {1}, {7})},
+               Format(m, 1, 0)}),
+         Int("transB", 1));
   EXPECT_THAT(Result(m, {2, 1}), ElementsAre(24));
 }
 
@@ -118,7 +140,8 @@ TEST(Quantised, OnlyQLinearConcatRescales) {
     const Names formats[] = {Format(m, 1, 0), Format(m, 2, 10)};
     const std::string a = m.Node("QuantizeLinear", Join({{"x"}, formats[0]}));
     const std::string b = m.Node("QuantizeLinear", Join({{"x"}, formats[1]}));
-    m.Node(linear ? "ms.QLinearConcat" : "Concat", linear ? Join({formats[0], {a}, formats[0], {b}, formats[1]}) : Names{a, b},
+    m.Node(linear ? "ms.QLinearConcat" : "Concat",
+           linear ? Join({formats[0], {a}, formats[0], {b}, formats[1]}) : Names{a, b},
            Int("axis", 0));
     EXPECT_EQ(Result(m, Row<float>({2, 4})), (linear ? Values{2, 4, 2, 4} : Values{2, 4, 11, 12}));
   }
@@ -129,7 +152,8 @@ TEST(Quantised, AFloatStretchIsNamed) {
   m.Node("Add", {m.Node("DequantizeLinear", {"x", m.Scalar(1)}), m.Floats({2}, {1, 2})});
   const Graph real = Read(m.Finish());
   Graph graph;
-  EXPECT_FAILS(weft_lower(&real, nullptr, &graph, Error()), WEFT_ERR_ARGUMENT, "'" + m.last + "' has no scale");
+  EXPECT_FAILS(weft_lower(&real, nullptr, &graph, Error()), WEFT_ERR_ARGUMENT,
+               "'" + m.last + "' has no scale");
 }
 
 }  // namespace

@@ -105,8 +105,8 @@ struct Builder {
   }
 
   Bytes Finish() const {
-    const Fields file =
-        Integer(1, 8) + Nested(7, graph + Nested(12, Nested(1, last))) + Nested(8, Integer(2, opset));
+    const Fields file = Integer(1, 8) + Nested(7, graph + Nested(12, Nested(1, last))) +
+                        Nested(8, Integer(2, opset));
     return {file.begin(), file.end()};
   }
 };

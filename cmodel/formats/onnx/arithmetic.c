@@ -187,7 +187,7 @@ weft_status onnx_read_batch_norm(onnx_import *import, onnx_value *result) {
     }
   }
   if (weft_onnx_int(import->node, "training_mode", 0) != 0) {
-    return ONNX_UNSUPPORTED(import, "it is in training mode: call eval() before exporting");
+    return ONNX_UNSUPPORTED(import, ONNX_TRAINING_MODE);
   }
   const double epsilon = weft_onnx_float(import->node, "epsilon", 1e-5F);
   onnx_value gains, offsets;

@@ -68,6 +68,8 @@ const onnx_rule *onnx_find_rule(const char *domain, const char *name);
 #define ONNX_FAIL(import, ...) WEFT_FAIL((import)->error, WEFT_ERR_FORMAT, __VA_ARGS__)
 #define ONNX_UNSUPPORTED(import, ...) WEFT_FAIL((import)->error, WEFT_ERR_UNSUPPORTED, __VA_ARGS__)
 
+#define ONNX_TRAINING_MODE "it is in training mode: call eval() before exporting"
+
 // import.c
 
 // Gives the node's output number `position` a value.
@@ -168,8 +170,9 @@ onnx_order onnx_order_ending_with(const onnx_value *value, uint32_t axes);
 void onnx_transpose(onnx_value *value, const int32_t *axes);
 // Adds leading axes of 1.
 void onnx_raise_rank(onnx_value *value, int32_t rank);
-onnx_reader onnx_read_identity, onnx_read_reshape, onnx_read_flatten, onnx_read_squeeze,
-    onnx_read_unsqueeze, onnx_read_transpose, onnx_read_depth_to_space, onnx_read_space_to_depth;
+onnx_reader onnx_read_identity, onnx_read_dropout, onnx_read_reshape, onnx_read_flatten,
+    onnx_read_squeeze, onnx_read_unsqueeze, onnx_read_transpose, onnx_read_depth_to_space,
+    onnx_read_space_to_depth;
 
 // slices.c
 

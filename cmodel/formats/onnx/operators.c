@@ -52,7 +52,7 @@ static const onnx_rule STANDARD[] = {
     {"Resize", onnx_read_resize, 1, NO_OP},
     {"Upsample", onnx_read_resize, 1, NO_OP},
     {"Identity", onnx_read_identity, 1, NO_OP},
-    {"Dropout", onnx_read_identity, 1, NO_OP},
+    {"Dropout", onnx_read_dropout, 1, NO_OP},
     {"Reshape", onnx_read_reshape, 1, NO_OP},
     {"Flatten", onnx_read_flatten, 1, NO_OP},
     {"Squeeze", onnx_read_squeeze, 1, NO_OP},

@@ -152,6 +152,11 @@ weft_status onnx_read_quantise(onnx_import *import, onnx_value *result) {
 
 // The engines' scales are fixed, so the tensor stays float for calibration to find one.
 weft_status onnx_read_dynamic_quantise(onnx_import *import, onnx_value *result) {
+  const weft_onnx_value *output = weft_onnx_find(&import->index, import->name);
+  if (output == NULL || output->consumer == NULL ||
+      strstr(output->consumer->op_type, "Integer") == NULL) {
+    return ONNX_UNSUPPORTED(import, "it must feed ConvInteger or MatMulInteger");
+  }
   for (size_t position = 1; position < 3; position++) {
     onnx_value neutral;
     WEFT_TRY(onnx_scalar(import, position == 1, &neutral));

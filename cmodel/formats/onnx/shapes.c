@@ -93,6 +93,13 @@ weft_status onnx_read_identity(onnx_import *import, onnx_value *result) {
   return WEFT_OK;
 }
 
+weft_status onnx_read_dropout(onnx_import *import, onnx_value *result) {
+  (void)result;
+  float training = 0;
+  WEFT_TRY(onnx_get_real(import, "training_mode", 2, &training));
+  return training == 0 ? WEFT_OK : ONNX_UNSUPPORTED(import, ONNX_TRAINING_MODE);
+}
+
 static weft_status check_rank(const onnx_import *import, size_t rank) {
   return rank <= WEFT_MAX_RANK
              ? WEFT_OK
