@@ -26,52 +26,51 @@ module weft_activation_buffer
 );
   localparam int unsigned BankBits = $clog2(Pixels);
   localparam int unsigned RowBits = $clog2(Slots / Pixels);
-  localparam int unsigned Parts = BusBytes / SubsetSize;  // a piece touches up to one slot more
+  localparam int unsigned Columns = BusBytes / SubsetSize;
   typedef logic [RowBits-1:0] row_t;
   typedef logic [Pixels-1:0] banks_t;
 
-  // The piece, turned so that its parts line up with slots; each part's row; each bank's part.
-  subset_t [Parts-1:0] parts_q;
-  row_t [Parts:0] rows_q;
-  logic [Pixels-1:0][7:0] part_of_q;
+  // A piece is cut into parts, one per slot. Bank b is wired to column b mod Columns, and each part
+  // goes to its bank's column. Only the first and the last can share one, in different bytes.
+  subset_t [Columns-1:0] data_q;
+  row_t [Columns-1:0] rows_q;  // of the parts after the first
+  row_t first_row_q;
   logic [SubsetSize-1:0] first_strobes_q;
-  banks_t write_q;
+  banks_t first_bank_q, other_banks_q;
 
   always_ff @(posedge clk_i) begin
-    automatic banks_t write = '0;
+    first_bank_q  <= '0;
+    other_banks_q <= '0;
     if (piece_valid_i) begin
       automatic logic [ByteBits-1:0] turn = piece_source_i - ByteBits'(piece_first_byte_i);
-      if (piece_fill_i) begin
-        parts_q <= {BusBytes{zero_point_i}};
-      end else begin
-        parts_q <= (8 * BusBytes)'({2{piece_word_i}} >> {turn, 3'b0}) ^ {BusBytes{is_signed_i, 7'b0}};
-      end
-      for (int unsigned part = 0; part <= Parts; part++) begin
+      automatic subset_t [Columns-1:0] parts = (8 * BusBytes)'({2{piece_word_i}} >> {turn, 3'b0});
+      automatic banks_t banks = '0;
+      for (int unsigned part = 1; part <= Columns; part++) begin
         automatic logic [BankBits-1:0] bank;
         automatic row_t row;
         {row, bank} = (RowBits + BankBits)'(32'(piece_slot_i) + part * plane_i);
-        rows_q[part]    <= row;
-        part_of_q[bank] <= 8'(part);
-        write[bank] = part * SubsetSize < 32'(piece_first_byte_i) + 32'(piece_bytes_i);
+        rows_q[32'(bank)%Columns] <= row;
+        data_q[32'(bank)%Columns] <= piece_fill_i ? {SubsetSize{zero_point_i}}
+                                                  : parts[part%Columns] ^ {SubsetSize{is_signed_i, 7'b0}};
+        banks[bank] = part * SubsetSize < 32'(piece_first_byte_i) + 32'(piece_bytes_i);
       end
+      other_banks_q   <= banks;
+      first_bank_q    <= banks_t'(1) << piece_slot_i[BankBits-1:0];
+      first_row_q     <= piece_slot_i[BankBits+:RowBits];
       first_strobes_q <= '1 << piece_first_byte_i;
     end
-    write_q <= write;
   end
 
   for (genvar bank = 0; bank < Pixels; bank++) begin : gen_bank
-    logic [$clog2(Parts+1)-1:0] part;
-    assign part = $bits(part)'(part_of_q[bank]);
-
     weft_ram #(
       .Width  ($bits(subset_t)),
       .Depth  (Slots / Pixels),
       .Strobes(SubsetSize)
     ) u_ram (
       .clk_i,
-      .write_i(!write_q[bank] ? '0 : part == '0 ? first_strobes_q : '1),
-      .waddr_i(rows_q[part]),
-      .wdata_i(parts_q[32'(part)%Parts]),
+      .write_i(first_bank_q[bank] ? first_strobes_q : {SubsetSize{other_banks_q[bank]}}),
+      .waddr_i(first_bank_q[bank] ? first_row_q : rows_q[bank%Columns]),
+      .wdata_i(data_q[bank%Columns]),
       .read_i,
       .raddr_i(row_t'((32'(read_slot_i) + Pixels - 1 - bank) >> BankBits)),
       .rdata_o(banks_o[bank])
