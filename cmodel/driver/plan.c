@@ -11,7 +11,7 @@ enum {
 
 // A cycle on the bus counts for this much time even when it is hidden: it costs energy, and the
 // memory may be slower than the bus.
-static const double traffic_weight = 0.5;
+static const double traffic_weight = 1.5;
 
 typedef struct {
   weft_plan trial, best;
