@@ -1,4 +1,6 @@
 add_library(weft_cycles STATIC
+  blocks.c
+  counts.c
   cycles.c
   profile.c
   timeline.c

@@ -16,13 +16,16 @@ weft_status weft_predict_layer(const weft_hardware *hardware, const weft_memory_
   weft_plan plan;
   weft_plan_layer(&geometry, conv, &plan);
   weft_workload workload;
-  const weft_status status = weft_workload_of(hardware, &plan, profile, &workload, cost, error);
-  if (status == WEFT_OK) {
-    cost->cycles = (uint64_t)fmin(weft_workload_cycles(&workload, &plan, memory) + 0.5, 0x1p63);
+  const weft_status status =
+      weft_workload_of(hardware, memory, &plan, profile, &workload, cost, error);
+  const double cycles = status == WEFT_OK ? weft_workload_cycles(&workload) : 0;
+  weft_workload_free(&workload);
+  WEFT_TRY(status);
+  if (!(cycles < 0x1p53)) {
+    return WEFT_FAIL(error, WEFT_ERR_LIMIT, "the layer does not end within 2^53 cycles");
   }
-  free(workload.tiles);
-  free(workload.groups);
-  return status;
+  cost->cycles = (uint64_t)llround(cycles);
+  return WEFT_OK;
 }
 
 weft_status weft_predict_graph(const weft_hardware *hardware, const weft_memory_timing *memory,
