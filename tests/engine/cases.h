@@ -11,6 +11,12 @@
 
 namespace weft_test {
 
+// WEFT_SEEDS multiplies the number of random cases; scripts/verify-accelerator sets it.
+inline uint64_t Seeds(uint64_t usual) {
+  const char *factor = std::getenv("WEFT_SEEDS");
+  return usual * (factor != nullptr ? std::stoull(factor) : 1);
+}
+
 inline weft_rtl_options Platform(const char *hardware, const char *memory = "sram",
                                  uint32_t stall_percent = 0, uint64_t seed = 1) {
   weft_rtl_options options = {};

@@ -74,7 +74,7 @@ weft_hardware RandomHardware(weft_random *random) {
 
 TEST(CycleModel, RespectsTheLimitsOfAnyHardwareAndMemory) {
   const std::vector<weft_conv> awkward = AwkwardLayers();
-  for (uint64_t seed = 0; seed < 400; seed++) {
+  for (uint64_t seed = 0; seed < Seeds(400); seed++) {
     weft_random random = {seed};
     const weft_conv conv =
         seed < awkward.size() ? awkward[seed] : weft_random_conv(&random, 60, 70);
@@ -95,8 +95,10 @@ TEST(CycleModel, RespectsTheLimitsOfAnyHardwareAndMemory) {
     const double ideal = static_cast<double>(weft_conv_macs(&conv)) / options.hardware.macs;
     EXPECT_GE(cost.weight_bytes, weft_stream_bytes(image.streams));
     EXPECT_GE(cost.written_bytes, weft_conv_outputs(&conv));
-    EXPECT_GE(cycles, 0.8 * std::max(ideal, bytes / options.memory.bytes_per_cycle));
-    EXPECT_LT(cycles, 1e12);
+    // A read and a write may both cross the bus before the memory has spent its time on them.
+    const double memory = (bytes - 2 * options.hardware.bus_bytes) / options.memory.bytes_per_cycle;
+    EXPECT_GE(cycles, 0.99 * memory);
+    EXPECT_GE(cycles, 0.95 * ideal) << "a few depthwise weights are 0";
   }
 }
 

@@ -8,12 +8,6 @@ namespace {
 using Layers = OnEveryConfiguration;
 INSTANTIATE_ON_EVERY_CONFIGURATION(Layers);
 
-// WEFT_SEEDS multiplies the number of random cases; scripts/verify-accelerator sets it.
-uint64_t Seeds(uint64_t usual) {
-  const char *factor = std::getenv("WEFT_SEEDS");
-  return usual * (factor != nullptr ? std::stoull(factor) : 1);
-}
-
 void CheckSeeded(const weft_conv &conv, const weft_rtl_options &options, weft_random *random) {
   SCOPED_TRACE("seed " + std::to_string(options.seed) + ": " + Describe(conv));
   Graph graph = SyntheticGraph(conv, random);
@@ -48,7 +42,7 @@ TEST_P(Layers, ThoseLargerThanTheBuffersAreExact) {
   }
 }
 
-TEST_P(Layers, DISABLED_AreModelledOnEveryMemory) {
+TEST_P(Layers, AreModelledOnEveryMemory) {
   const char *const memories[] = {"sram", "lpddr4", "flash"};
   for (uint64_t seed = 1; seed <= Seeds(18); seed++) {
     weft_random random = {seed << 32};

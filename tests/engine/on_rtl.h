@@ -44,7 +44,7 @@ inline std::vector<weft_layer_cost> RunAndCheck(const weft_graph &graph, const w
     EXPECT_EQ(predicted[layer].other_read_bytes, cost.other_read_bytes);
     EXPECT_EQ(predicted[layer].written_bytes, cost.written_bytes);
     if (options.stall_percent == 0 && cost.cycles > 10'000) {
-      EXPECT_NEAR(Ratio(predicted[layer].cycles, cost.cycles), 1, 0.15) << cost.cycles << " cycles";
+      EXPECT_NEAR(Ratio(predicted[layer].cycles, cost.cycles), 1, 0.05) << cost.cycles << " cycles";
     }
     costs.push_back(cost);
   }

@@ -94,16 +94,19 @@ TEST(Targets, HalfPrunedResNetFetchesLittleOverHalfItsRawBytes) {
             0.56 * Sum(costs, &weft_layer_cost::raw_weight_bytes));
 }
 
+using Names = std::vector<std::string>;
 using Networks = OnEveryConfiguration;
 INSTANTIATE_ON_EVERY_CONFIGURATION(Networks);
 
-TEST_P(Networks, DISABLED_AreModelledWithinTwoPercent) {
+TEST_P(Networks, AreModelledWithinTwoPercent) {
   SKIP_WITHOUT_SHARED();
-  for (const char *model : {"kws_dscnn_int8", "ad01_int8"}) {
+  const bool all = Seeds(1) > 1;
+  for (const std::string &model : all ? ReferenceModels() : Names{"kws_dscnn_int8", "ad01_int8"}) {
     const Graph graph = PublicModel(model);
-    for (const char *memory : {"sram", "lpddr4"}) {
-      SCOPED_TRACE(std::string(model) + " from " + memory);
-      const weft_rtl_options options = Platform(GetParam(), memory);
+    for (const std::string &memory :
+         all ? Names{"sram", "lpddr4", "flash"} : Names{"sram", "lpddr4"}) {
+      SCOPED_TRACE(::testing::Message() << model << " from " << memory);
+      const weft_rtl_options options = Platform(GetParam(), memory.c_str());
       RunNetwork(graph, CompressFor(graph, options), options);
     }
   }
