@@ -37,7 +37,6 @@ QUANTISED = ("QuantizeLinear", "QLinear")
 def session_of(model: Any) -> Any:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.log_severity_level = 3
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
@@ -197,6 +196,7 @@ def main() -> int:
     parser.add_argument("--weft", default=Path(__file__).parent.parent / "build/weft")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
+    onnxruntime.set_default_logger_severity(3)
 
     weft = [str(arguments.weft), "run", "--engine", arguments.engine]
     results = []

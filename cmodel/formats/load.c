@@ -42,6 +42,22 @@ weft_status weft_load_model(const char *path, weft_graph *graph, weft_error *err
   return load(path, read_model, graph, error);
 }
 
+weft_status weft_requantise_model(weft_graph *graph, const weft_quantisation *quantisation,
+                                  weft_error *error) {
+  for (size_t i = 0; i < graph->layer_count; i++) {
+    const weft_layer *layer = &graph->layers[i];
+    if (!weft_layer_has_weights(layer) || layer->real.weights == 0) {
+      continue;
+    }
+    if (quantisation->per == WEFT_PER_BLOCK) {
+      return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "the engines have no scales per block");
+    }
+    WEFT_TRY(weft_quantise(graph->tensors[layer->real.weights].constant, quantisation,
+                           &graph->weights[layer->weights], error));
+  }
+  return WEFT_OK;
+}
+
 static weft_status load_lowered(const char *path, bool placeholders, weft_graph *graph,
                                 weft_error *error) {
   WEFT_TRY(weft_load_model(path, graph, error));

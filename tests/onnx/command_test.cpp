@@ -3,6 +3,7 @@
 
 #include "cli/arrays.h"
 #include "onnx/networks.h"
+#include "weft/load.h"
 
 namespace weft_test::onnx {
 namespace {
@@ -28,6 +29,17 @@ TEST_F(FloatCommand, QuantisesAndSaysHowFarOutputsMoved) {
   EXPECT_GT(Number(report, {"quantisation", "largest_output_change"}), 0);
   EXPECT_THAT(Weft(run).out,
               ::testing::HasSubstr("Quantised by weft to int8 from 3 calibration rows"));
+}
+
+TEST_F(FloatCommand, LayersHaveTheWeightsThatPackFinds) {
+  Graph shapes, alone;
+  Must(weft_load_shapes(model.c_str(), &shapes, Error()));
+  Must(weft_load_weights(model.c_str(), &alone, Error()));
+  // The others have gains folded in, or are in groups.
+  for (const auto &[layer, tensor] : {std::pair{1, 1}, {5, 4}}) {
+    EXPECT_STREQ(shapes.weights[layer].name, alone.weights[tensor].name);
+    EXPECT_TRUE(weft_weights_equal(&shapes.weights[layer], &alone.weights[tensor])) << layer;
+  }
 }
 
 TEST_F(FloatCommand, NamesWhatIsWrong) {

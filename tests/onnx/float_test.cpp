@@ -4,6 +4,7 @@
 #include "datapath/elements.h"
 #include "onnx/networks.h"
 #include "support/tflite_builder.h"
+#include "weft/load.h"
 #include "weft/tflite.h"
 
 namespace weft_test::onnx {
@@ -164,6 +165,20 @@ TEST(FloatModel, TiedWeightsAreOneTensor) {
   const std::string weights = RandomConstant(m, {8, 8}, &random);
   m.Node("MatMul", {m.Node("MatMul", {"x", weights}), weights});
   EXPECT_EQ(Quantised(m).weights_count, 1U);
+}
+
+TEST(FloatModel, WeightsMayTakeFewerBits) {
+  Builder m({1, 2});
+  m.Node("MatMul", {"x", m.Floats({2, 1}, {-0.7F, 0.21F})});
+  Graph real = Read(m.Finish());
+  weft_quantisation quantisation = {4, WEFT_PER_CHANNEL, 32};
+  Must(weft_requantise_model(&real, &quantisation, Error()));
+  const Graph graph = Calibrate(real, Row<float>({1, 1}));
+  EXPECT_EQ(graph.weights[0].bits, 4U);
+  EXPECT_EQ(Bytes(graph.weights[0].values, graph.weights[0].values + 2), (Bytes{256 - 7, 2}));
+  quantisation.per = WEFT_PER_BLOCK;
+  EXPECT_FAILS(weft_requantise_model(&real, &quantisation, Error()), WEFT_ERR_UNSUPPORTED,
+               "per block");
 }
 
 TEST(FloatModel, HalfPrecisionRunsAsFloat) {

@@ -93,6 +93,7 @@ TEST(Quantised, Int4WeightsAreWidened) {
   m.Node("MatMul", {m.Node("DequantizeLinear", {"x", m.Scalar(1)}), weights});
   m.Node("QuantizeLinear", {m.last, m.Scalar(1)});
   EXPECT_THAT(Result(m, {10, 1, 3}), ElementsAre(68));
+  EXPECT_EQ(Lower(Read(m.Finish())).weights[0].bits, 4U);
 }
 
 TEST(Quantised, AnAverageIsRoundedOnce) {

@@ -39,6 +39,9 @@ static weft_status copy_integers(const onnx_import *import, const filter_source 
                             "weights '%.200s' have scales along another axis than their filters",
                             weights->name);
   }
+  const weft_onnx_value *stored = weft_onnx_find(&import->index, weights->name);
+  const int32_t type = stored != NULL && stored->constant != NULL ? stored->constant->data_type : 0;
+  weights->bits = type == WEFT_ONNX_INT4 || type == WEFT_ONNX_UINT4 ? 4 : 8;
   gather(onnx_tensor(import, source->value)->constant, 1, &source->view, weights->values);
   for (size_t f = 0; f < filters; f++) {
     weights->scales[f] = ((const float *)scales->constant)[f % entries];

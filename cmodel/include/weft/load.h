@@ -4,6 +4,7 @@
 
 #include "weft/graph.h"
 #include "weft/npy.h"
+#include "weft/quantise.h"
 
 WEFT_BEGIN_DECLS
 
@@ -18,6 +19,10 @@ weft_status weft_load_shapes(const char *path, weft_graph *graph, weft_error *er
 
 // The model as its file has it. If `graph->real`, it must be lowered or calibrated to run (real.h).
 weft_status weft_load_model(const char *path, weft_graph *graph, weft_error *error);
+
+// Quantises a loaded model's float weights anew, per tensor or channel, instead of by default.
+weft_status weft_requantise_model(weft_graph *graph, const weft_quantisation *quantisation,
+                                  weft_error *error);
 
 // The weight tensors alone, of any file that weft/source.h opens, with floats quantised by default.
 weft_status weft_load_weights(const char *path, weft_graph *graph, weft_error *error);

@@ -129,7 +129,9 @@ void TIER(quantise)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t
       if (v * LANES < count) {
         const vu8 reals =
             v_load_part(inputs[0] + 4 * (at + v * LANES), 4 * min_size(LANES, count - v * LANES));
-        results[v] = nearest((vf32)reals / quantise.scale);
+        const vf32 steps = (vf32)reals / quantise.scale;
+        // Floats of this size are whole, so adding it rounds to even.
+        results[v] = nearest(quantise.ties_to_even ? steps + 0x1.8p23F - 0x1.8p23F : steps);
       }
     }
     v_store_part(output + at, v_unzip(clamp_quad(results, quantise.clamp)), count);

@@ -173,11 +173,10 @@ bool weft_plan_operator(weft_planner planner, const weft_graph *graph, const wef
                         weft_plan *plan) {
   const weft_tensor *input = &graph->tensors[layer->inputs[0]];
   const weft_tensor *output = &graph->tensors[layer->output];
-  // The kernel has one scale, and rounds ties away from zero.
-  if (layer->op == WEFT_OP_QUANTISE && layer->input_count == 1 && !layer->conversion.ties_to_even) {
+  if (layer->op == WEFT_OP_QUANTISE && layer->input_count == 1) {
     plan->kernel = WEFT_KERNEL_QUANTISE;
     plan->quantise = (weft_quantise_plan){weft_shape_elements(&output->shape), output->scale,
-                                          saturation(output)};
+                                          saturation(output), layer->conversion.ties_to_even};
     plan->work = 12 * (double)plan->quantise.count / (double)planner.shape.lanes;
   }
   if (!is_8_bit(input->type) || !is_8_bit(output->type)) {

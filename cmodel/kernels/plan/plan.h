@@ -162,6 +162,7 @@ typedef struct {
   size_t count;
   float scale;
   weft_byte_clamp clamp;
+  bool ties_to_even;
 } weft_quantise_plan;
 
 typedef struct {
