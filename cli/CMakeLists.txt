@@ -6,6 +6,11 @@ add_library(weft_cli OBJECT
   common_options.c
   junit.c
   main.c
+  measure.c
+  measure_common.c
+  measure_json.c
+  measure_notes.c
+  measure_table.c
   options.c
   pack.c
   print.c
@@ -17,7 +22,7 @@ add_library(weft_cli OBJECT
   vectors.c
   vectors_options.c)
 target_compile_definitions(weft_cli PRIVATE _GNU_SOURCE)
-target_link_libraries(weft_cli PUBLIC weft_calibrate weft_cycles weft_formats weft_host weft_run weft_vectors PkgConfig::JANSSON)
+target_link_libraries(weft_cli PUBLIC weft_calibrate weft_cycles weft_formats weft_host weft_run weft_study weft_vectors PkgConfig::JANSSON)
 weft_strict(weft_cli)
 
 if(TARGET weft_rtl)

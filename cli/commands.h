@@ -5,6 +5,7 @@
 #include "options.h"
 
 extern const cli_command cli_run_command;
+extern const cli_command cli_measure_command;
 extern const cli_command cli_pack_command;
 extern const cli_command cli_unpack_command;
 extern const cli_command cli_vectors_command;
