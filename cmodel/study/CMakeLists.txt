@@ -38,7 +38,7 @@ target_include_directories(weft_study PRIVATE ${PROJECT_SOURCE_DIR}/cmodel)
 target_compile_definitions(weft_study PRIVATE _GNU_SOURCE)
 target_link_libraries(weft_study
   PUBLIC weft_formats weft_run
-  PRIVATE weft_cycles weft_host weft_plugin OpenMP::OpenMP_C PkgConfig::STUDY)
+  PRIVATE weft_calibrate weft_cycles weft_host weft_plugin OpenMP::OpenMP_C PkgConfig::STUDY)
 weft_strict(weft_study)
 
 # The page's parts are joined into page.html, and that becomes the bytes of a C array.

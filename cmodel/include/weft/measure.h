@@ -23,6 +23,7 @@ typedef struct {
   bool layers;                    // load the graph, if the file has one that weft understands
   bool resident;                  // keep the tensors in memory even if it has none
   const weft_array *calibration;  // inputs that give a float model its scales, or NULL
+  size_t calibration_rows;
 } weft_subject_options;
 
 // `source` is open on `path`, and must outlive the subject. Free the subject on failure too.

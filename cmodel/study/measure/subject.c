@@ -1,12 +1,71 @@
 // Finds the tensors to measure, and their layers if it can.
 #include "study/measure/parts.h"
 #include "weft/load.h"
+#include "weft/real.h"
 
-static weft_status load_layers(const char *path, const weft_array *calibration,
+// The readers quantise floats in the default way, and keep them.
+static weft_status requantise(weft_graph *real, const weft_quantisation *quantisation,
+                              weft_error *error) {
+  for (size_t i = 0; i < real->layer_count; i++) {
+    const weft_layer *layer = &real->layers[i];
+    if (!weft_layer_has_filters(layer) || layer->real.weights == 0) {
+      continue;
+    }
+    if (quantisation->per == WEFT_PER_BLOCK) {
+      return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "layers cannot have a scale per block");
+    }
+    WEFT_TRY(weft_quantise(real->tensors[layer->real.weights].constant, quantisation,
+                           &real->weights[layer->weights], error));
+  }
+  return WEFT_OK;
+}
+
+// Lowering fits weights to the scales around them, which placeholders must not do.
+static void take_back_weights(weft_graph *real, weft_graph *graph) {
+  for (size_t i = 0; i < graph->weights_count; i++) {
+    weft_weights *lowered = &graph->weights[i];
+    for (size_t step = 0; step < real->weights_count; step++) {
+      weft_weights *original = &real->weights[(i + step) % real->weights_count];
+      if (original->values != NULL && strcmp(original->name, lowered->name) == 0 &&
+          weft_shape_equal(&original->shape, &lowered->shape)) {
+        weft_weights_free(lowered);
+        *lowered = *original;
+        *original = (weft_weights){0};
+        break;
+      }
+    }
+  }
+}
+
+static weft_status lower(weft_graph *real, const weft_subject_options *options,
+                         weft_subject *subject, weft_error *error) {
+  WEFT_TRY(requantise(real, &subject->quantisation, error));
+  if (options->calibration != NULL) {
+    return weft_calibrate(real, options->calibration, options->calibration_rows, NULL,
+                          &subject->graph, error);
+  }
+  const weft_status status = weft_lower(real, NULL, &subject->graph, error);
+  subject->runnable = status == WEFT_OK;
+  if (status != WEFT_ERR_ARGUMENT) {
+    return status;
+  }
+  WEFT_TRY(weft_lower_shapes(real, &subject->graph, error));
+  take_back_weights(real, &subject->graph);
+  return WEFT_OK;
+}
+
+static weft_status load_layers(const char *path, const weft_subject_options *options,
                                weft_subject *subject, weft_error *error) {
-  (void)calibration;
+  WEFT_TRY(weft_load_model(path, &subject->graph, error));
   subject->runnable = true;
-  return weft_load_network(path, &subject->graph, error);
+  if (!subject->graph.real) {
+    return WEFT_OK;
+  }
+  weft_graph real = subject->graph;
+  subject->graph = (weft_graph){0};
+  const weft_status status = lower(&real, options, subject, error);
+  weft_graph_free(&real);
+  return status;
 }
 
 // A graph stands in for the file only if it has the same weights.
@@ -35,7 +94,7 @@ static weft_status find_layers(const char *path, const weft_subject_options *opt
   if (strcmp(format, "TFLite") != 0 && strcmp(format, "ONNX") != 0) {
     return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "a %s file has no graph", format);
   }
-  WEFT_TRY(load_layers(path, options->calibration, subject, error));
+  WEFT_TRY(load_layers(path, options, subject, error));
   return check_complete(subject, error);
 }
 

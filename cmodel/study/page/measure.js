@@ -16,7 +16,7 @@ function headline(report, featured, raw) {
   if (known(featured.cycles)) {
     items.push([percent(featured.fetched_saving), "less weight traffic"],
       [percent(1 - featured.traffic_bytes / raw.traffic_bytes), "less traffic with activations"],
-      [(raw.cycles / featured.cycles).toFixed(2) + "×", "the speed with raw weights"]);
+      [(raw.cycles / featured.cycles).toFixed(2) + "×", "as fast as with raw weights"]);
   } else {
     items.push([compact(featured.bytes, "B"), `stored, against ${compact(raw.bytes, "B")} raw`],
       [percent(sum(report.layers, (layer) => layer.zeros) / report.weights), "of the weights are zero"]);
@@ -86,14 +86,14 @@ function rooflineSection(report) {
   for (const { layer, after } of layers) plot.dot(...after, colours[boundOf(layer)], layer.name, { "fill-opacity": 0.85 });
   const key = groupBy(layers, ({ layer }) => boundOf(layer)).map((same) =>
     [colours[boundOf(same[0].layer)], `${same.length} bound by ${boundOf(same[0].layer)}`]);
-  return section("Roofline", `A dot for each layer: hollow raw, filled ${report.featured}. The roof is ${compact(bandwidth)} bytes and ${count(macs)} MACs a cycle.`,
+  return section("Roofline", `A dot for each layer: hollow raw, filled ${report.featured}. The roof is ${compact(bandwidth, "B")} and ${count(macs)} MACs a cycle.`,
     [plot.node, legend(key)]);
 }
 
 function depthSection(report, wide) {
   const layers = report.layers.filter((layer) => layer.role !== "embedding");
   const series = [[report.featured, BLUE], ["header-body", ORANGE], ["entropy", GREY]].filter(
-    ([name], i) => name in report.schemes && (i === 0 || name !== report.featured));
+    ([name], i) => name in report.schemes && (i === 0 || report.schemes[name] !== report.schemes[report.featured]));
   const bits = (name) => layers.map((layer) => layer.bits_per_weight[name]);
   const across = linearAxis([0, layers.length], "Layer", String);
   across.ticks = across.ticks.filter(Number.isInteger);
