@@ -56,16 +56,16 @@ TEST(OnnxWeights, QdqAndQOperatorKeepTheirIntegers) {
   const std::string integers = constants + Initialiser("w", kUint8, w);
   const std::string dequantised =
       Node("DequantizeLinear", {"q", "s", "z"}, "d") + Node("MatMul", {"x", "d"}, "y");
-  for (const std::string &graph : {
-           integers + Node("Identity", {"w"}, "q") + dequantised,
-           constants + Initialiser("w", kFloat, real) +
-               Node("QuantizeLinear", {"w", "s", "z"}, "q") + dequantised,
-           integers + Node("QLinearMatMul", {"x", "a", "b", "w", "s", "z"}, "y"),
-           integers + Node("QGemm", {"x", "a", "b", "w", "s", "z"}, "y"),
-           integers + Node("MatMulInteger", {"x", "w", "a", "z"}, "sums") +
-               Node("Cast", {"sums"}, "f") + Node("Mul", {"b", "s"}, "both") +
-               Node("Mul", {"f", "both"}, "y"),
-       }) {
+  const std::vector<std::string> graphs = {
+      integers + Node("Identity", {"w"}, "q") + dequantised,
+      constants + Initialiser("w", kFloat, real) + Node("QuantizeLinear", {"w", "s", "z"}, "q") +
+          dequantised,
+      integers + Node("QLinearMatMul", {"x", "a", "b", "w", "s", "z"}, "y"),
+      integers + Node("QGemm", {"x", "a", "b", "w", "s", "z"}, "y"),
+      integers + Node("MatMulInteger", {"x", "w", "a", "z"}, "sums") + Node("Cast", {"sums"}, "f") +
+          Node("Mul", {"b", "s"}, "both") + Node("Mul", {"f", "both"}, "y"),
+  };
+  for (const std::string &graph : graphs) {
     const Model model = Loaded(File(graph), {2, WEFT_PER_TENSOR, 0});
     model.Expect("w", WEFT_ROLE_MATRIX, real.Permuted({1, 0}));
     EXPECT_FALSE(model.source.tensors[0].quantised_here);
