@@ -1,9 +1,9 @@
 // A network's one layer on oneDNN, which gets its weights packed beforehand in the form it prefers.
-#include <dnnl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "dnnl_calls.h"
 #include "host.h"
 
 enum { SOURCE, WEIGHTS, BIAS, SCALES, RESULT, ARGUMENTS };
@@ -14,21 +14,6 @@ struct bench_dnnl {
   dnnl_primitive_t primitive;
   dnnl_exec_arg_t arguments[ARGUMENTS];
 };
-
-// Without the peer there is nothing to compare.
-static void must(dnnl_status_t status) {
-  if (status != dnnl_success) {
-    fprintf(stderr, "oneDNN failed with status %d\n", (int)status);
-    exit(EXIT_FAILURE);
-  }
-}
-
-static dnnl_memory_desc_t describe(int rank, const dnnl_dim_t *dims, dnnl_data_type_t type,
-                                   dnnl_format_tag_t order) {
-  dnnl_memory_desc_t description;
-  must(dnnl_memory_desc_create_with_tag(&description, rank, dims, type, order));
-  return description;
-}
 
 static bool is_matrix(const weft_conv *conv) {
   return weft_conv_inputs(conv) == (size_t)conv->in_channels && conv->x.kernel == 1;

@@ -12,7 +12,7 @@ endforeach()
 # Compiles a source once for both libraries, with the compiler flags that follow it.
 function(weft_add_neural_object name source)
   add_library(weft_neural_${name} OBJECT ${source})
-  target_include_directories(weft_neural_${name} PRIVATE ../.. ../../include)
+  target_include_directories(weft_neural_${name} PRIVATE . ../.. ../../include)
   target_compile_options(weft_neural_${name} PRIVATE ${ARGN})
   weft_strict(weft_neural_${name})
   target_sources(weft_neural PRIVATE $<TARGET_OBJECTS:weft_neural_${name}>)
@@ -21,6 +21,7 @@ endfunction()
 
 function(weft_add_neural_tier name)
   weft_add_neural_object(${name} tier.c -O2 "-DWEFT_SIMD_HEADER=\"simd/${name}.h\"" ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY WEFT_NEURAL_TIERS weft_neural_${name})
 endfunction()
 
 weft_add_neural_object(api api.c)

@@ -32,11 +32,20 @@ static size_t usable_tiers(const neural_tier *tiers[MAX_TIERS]) {
   return count;
 }
 
+// The int8 kernels have two more tiers, whose instructions are of no use for floats.
+static const char *float_tier(const char *request) {
+  const char *name = weft_wanted_tier(request);
+  if (name && strcasecmp(name, "avxvnni") == 0) {
+    return "avx2";
+  }
+  return name && strcasecmp(name, "neondot") == 0 ? "neon" : name;
+}
+
 bool weft_neural_select(const char *tier) {
   const neural_tier *tiers[MAX_TIERS];
   const size_t count = usable_tiers(tiers);
   for (size_t i = count; i-- > 0;) {
-    if (weft_tier_is_wanted(tiers[i]->name, tier)) {
+    if (weft_tier_is_wanted(tiers[i]->name, float_tier(tier))) {
       selected = tiers[i];
       return true;
     }

@@ -17,6 +17,7 @@ static bool is_dense_square(const convolution *conv) {
 // Staging would cost more than so few filters save by it.
 static bool suits_planes(const convolution *conv) {
   return is_dense_square(conv) && conv->x.kernel >= 2 && conv->x.kernel <= MAX_KERNEL &&
+         conv->x.pad < conv->x.kernel && conv->y.pad < conv->y.kernel && conv->y.src > 0 &&
          conv->filters <= 3 && 2 * conv->x.dst >= LANES;
 }
 

@@ -31,10 +31,14 @@ static void gather_window(const convolution *conv, size_t pixel, float *to) {
 
 INLINE void dot_step(size_t pixels, const float *const *filters, const float *windows, size_t pitch,
                      size_t i, part lanes, vf32 sums[][DOT_FILTERS]) {
+  vf32 inputs[DOT_PIXELS];
+  UNROLLED for (size_t p = 0; p < pixels; p++) {
+    inputs[p] = f_held(get(windows + p * pitch + i, lanes));
+  }
   UNROLLED for (size_t f = 0; f < DOT_FILTERS; f++) {
-    const vf32 weights = get(filters[f] + i, lanes);
+    const vf32 weights = f_held(get(filters[f] + i, lanes));
     UNROLLED for (size_t p = 0; p < pixels; p++) {
-      sums[p][f] = f_fma(weights, get(windows + p * pitch + i, lanes), sums[p][f]);
+      sums[p][f] = f_fma(weights, inputs[p], sums[p][f]);
     }
   }
 }

@@ -4,6 +4,8 @@
 
 #include "plane.h"
 
+enum { GRADIENT_ROWS = 4 };  // rows that share each load
+
 typedef struct {
   const float *src, *dst;
   size_t src_stride, dst_stride, width;
@@ -12,13 +14,13 @@ typedef struct {
 // Adds one vector of columns, in `rows` rows, to the sums of kernel columns `first` up to `end`.
 INLINE void gradient_tile(size_t k, size_t first, size_t end, size_t rows, const gradient_rows *g,
                           size_t x, part lanes, vf32 *sums) {
-  vf32 errors[PLANE_ROWS];
+  vf32 errors[GRADIENT_ROWS];
   UNROLLED for (size_t r = 0; r < rows; r++) {
-    errors[r] = get(g->dst + r * g->dst_stride + x, lanes);
+    errors[r] = f_held(get(g->dst + r * g->dst_stride + x, lanes));
   }
   UNROLLED for (size_t row = 0; row < rows + k - 1; row++) {
     UNROLLED for (size_t kx = first; kx < end; kx++) {
-      const vf32 input = get(g->src + row * g->src_stride + x + kx, lanes);
+      const vf32 input = f_held(get(g->src + row * g->src_stride + x + kx, lanes));
       UNROLLED for (size_t r = 0; r < rows; r++) {
         if (row - r < k) {
           // Four sums would wait for each other, so a 2 x 2 kernel has two sets.
@@ -32,7 +34,7 @@ INLINE void gradient_tile(size_t k, size_t first, size_t end, size_t rows, const
 
 INLINE void gradient_band(size_t k, size_t rows, gradient_rows *g, vf32 *sums) {
   // As many kernel columns at once as have their sums in registers.
-  const size_t columns = (REGISTERS - PLANE_ROWS - 2) / k;
+  const size_t columns = (REGISTERS - GRADIENT_ROWS - 2) / k;
   UNROLLED for (size_t first = 0; first < k; first += columns) {
     const size_t end = smaller(first + columns, k);
     size_t x = 0;
@@ -52,8 +54,8 @@ INLINE void gradient(size_t k, gradient_rows g, size_t height, float *totals) {
   _Pragma("GCC unroll 25") for (size_t i = 0; i < MAX_KERNEL * MAX_KERNEL; i++) {
     sums[i] = f_set(0);
   }
-  for (; height >= PLANE_ROWS; height -= PLANE_ROWS) {
-    gradient_band(k, PLANE_ROWS, &g, sums);
+  for (; height >= GRADIENT_ROWS; height -= GRADIENT_ROWS) {
+    gradient_band(k, GRADIENT_ROWS, &g, sums);
   }
   for (; height > 0; height--) {
     gradient_band(k, 1, &g, sums);

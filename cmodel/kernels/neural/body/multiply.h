@@ -26,7 +26,7 @@ INLINE void multiply_tile(size_t rows, size_t vectors, const product *p, const f
   do {
     const float *row = b + p->offsets[i];
     vf32 columns[TILE_VECTORS];
-    UNROLLED for (size_t v = 0; v < vectors; v++) { columns[v] = f_load(row + v * LANES); }
+    UNROLLED for (size_t v = 0; v < vectors; v++) { columns[v] = f_held(f_load(row + v * LANES)); }
     UNROLLED for (size_t r = 0; r < rows; r++) {
       const vf32 factor = f_set(a[r * a_stride + i]);
       UNROLLED for (size_t v = 0; v < vectors; v++) {

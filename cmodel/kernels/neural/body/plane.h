@@ -5,10 +5,7 @@
 
 #include "parts.h"
 
-enum {
-  MAX_KERNEL = 5,
-  PLANE_ROWS = 4,  // rows that share each load
-};
+enum { MAX_KERNEL = 5 };
 
 // dst is 2 * pad - (k - 1) larger than src each way.
 typedef struct {
@@ -18,66 +15,64 @@ typedef struct {
   bool add;
 } plane_shape;
 
-// A vector of columns in PLANE_ROWS rows.
-typedef struct {
-  ptrdiff_t first, end;  // the source rows that exist
-  size_t rows;           // the destination rows that do
-  part src[MAX_KERNEL], dst;
-} plane_tile;
-
-INLINE void correlate_tile(size_t k, const plane_shape *s, const plane_tile *t, const float *src,
-                           const vf32 *weights, float *dst) {
-  vf32 sums[PLANE_ROWS];
-  UNROLLED for (size_t r = 0; r < PLANE_ROWS; r++) {
-    sums[r] = s->add && r < t->rows ? get(dst + r * s->dst_stride, t->dst) : f_set(0);
+// Adds source rows `first` up to `end` to one strip of dst. Each feeds k rows of sums, of which the
+// oldest is then complete. A row above dst wraps round, and so counts as outside.
+INLINE void correlate_strip(size_t k, const plane_shape *s, size_t first, size_t end,
+                            const float *src, const part *taps, const vf32 *weights, float *dst,
+                            part lanes) {
+  const size_t height = s->src_height + 2 * s->pad_y - (k - 1), stride = s->dst_stride;
+  size_t row = first + s->pad_y;
+  src += first * s->src_stride;
+  dst += row * stride;
+  vf32 sums[MAX_KERNEL];
+  UNROLLED for (size_t ky = 1; ky < k; ky++) {
+    sums[ky] =
+        (s->add || first > 0) && row - ky < height ? get(dst - ky * stride, lanes) : f_set(0);
   }
-  UNROLLED for (size_t row = 0; row < PLANE_ROWS + k - 1; row++) {
-    if ((ptrdiff_t)row < t->first || (ptrdiff_t)row >= t->end) {
-      continue;
-    }
+  const size_t loaded = s->add ? height : 0;
+  for (; row < end + s->pad_y; row++, src += s->src_stride, dst += stride) {
+    sums[0] = __builtin_expect(row < loaded, 1) ? get(dst, lanes) : f_set(0);
     UNROLLED for (size_t kx = 0; kx < k; kx++) {
-      const vf32 x = get(src + row * s->src_stride + kx, t->src[kx]);
-      UNROLLED for (size_t r = 0; r < PLANE_ROWS; r++) {
-        if (row - r < k) {
-          sums[r] = f_fma(x, weights[(row - r) * k + kx], sums[r]);
-        }
+      const vf32 x = f_held(get(src + kx, taps[kx]));
+      UNROLLED for (size_t ky = 0; ky < k; ky++) {
+        sums[ky] = f_fma(x, weights[ky * k + kx], sums[ky]);
       }
     }
+    if (__builtin_expect(row >= k - 1, 1)) {
+      put(dst - (k - 1) * stride, lanes, sums[k - 1]);
+    }
+    UNROLLED for (size_t i = 1; i < k; i++) { sums[k - i] = sums[k - i - 1]; }
   }
-  UNROLLED for (size_t r = 0; r < PLANE_ROWS; r++) {
-    if (r < t->rows) {
-      put(dst + r * s->dst_stride, t->dst, sums[r]);
+  UNROLLED for (size_t ky = 1; ky < k; ky++) {
+    if (row - ky < height) {
+      put(dst - ky * stride, lanes, sums[ky]);
     }
   }
 }
 
+// Needs a row of src, and pads below k.
 INLINE void correlate(size_t k, plane_shape s, const float *src, const float *kernel, bool reversed,
                       float *dst) {
   vf32 weights[MAX_KERNEL * MAX_KERNEL];
   _Pragma("GCC unroll 25") for (size_t i = 0; i < k * k; i++) {
     weights[i] = f_set(kernel[reversed ? k * k - 1 - i : i]);
   }
-  const size_t width = s.src_width + 2 * s.pad_x - (k - 1);
-  const size_t height = s.src_height + 2 * s.pad_y - (k - 1);
-  const plane_tile inner = {
-      0, PLANE_ROWS + MAX_KERNEL, PLANE_ROWS, {WHOLE, WHOLE, WHOLE, WHOLE, WHOLE}, WHOLE};
-  for (size_t y = 0; y < height; y += PLANE_ROWS) {
-    const ptrdiff_t first = (ptrdiff_t)(s.pad_y - y);
-    plane_tile edge = {.first = first, .end = first + (ptrdiff_t)s.src_height, .rows = height - y};
-    const bool inner_rows = first <= 0 && edge.end >= (ptrdiff_t)(PLANE_ROWS + k - 1);
-    const float *from = src - first * (ptrdiff_t)s.src_stride - s.pad_x;
-    float *to = dst + y * s.dst_stride;
+  const size_t width = s.src_width + 2 * s.pad_x - (k - 1), band = band_rows(width, s.src_height);
+  for (size_t y = 0; y < s.src_height; y += band) {
+    const size_t end = smaller(y + band, s.src_height);
     for (size_t x = 0; x < width; x += LANES) {
-      if (inner_rows && x >= s.pad_x && x + LANES + s.pad_x <= width) {
-        correlate_tile(k, &s, &inner, from + x, weights, to + x);
+      part taps[MAX_KERNEL] = {WHOLE, WHOLE, WHOLE, WHOLE, WHOLE};
+      if (x >= s.pad_x && x + LANES + s.pad_x <= width) {
+        correlate_strip(k, &s, y, end, src + x - s.pad_x, taps, weights, dst + x, WHOLE);
         continue;
       }
-      edge.dst = first_lanes(width - x);
+      const part lanes = first_lanes(width - x);
       UNROLLED for (size_t kx = 0; kx < k; kx++) {
-        edge.src[kx] =
-            s.pad_x ? lanes_inside((ptrdiff_t)(x + kx - s.pad_x), s.src_width) : edge.dst;
+        taps[kx] =
+            (part){.mask = s.pad_x ? lanes_inside((ptrdiff_t)(x + kx - s.pad_x), s.src_width).mask
+                                   : lanes.mask};
       }
-      correlate_tile(k, &s, &edge, from + x, weights, to + x);
+      correlate_strip(k, &s, y, end, src + x - s.pad_x, taps, weights, dst + x, lanes);
     }
   }
 }

@@ -7,85 +7,113 @@
 
 #include "parts.h"
 
-enum { POOL_ROWS = 4 };  // rows of a stride of 1 that share each load
+INLINE vf32 max_across(const float *at, part left, part middle, part right) {
+  const vf32 centre = f_held(get(at, middle));
+  return f_max(get_over(at - 1, left, centre), f_max(centre, get_over(at + 1, right, centre)));
+}
 
-// `from` has the row above, the rows of `to`, and the row below.
-INLINE void max_3x3_tile(const float *const *from, size_t x, part left, part middle, part right,
-                         float *to, size_t stride, size_t rows) {
-  vf32 across[POOL_ROWS + 2];
-  UNROLLED for (size_t r = 0; r < POOL_ROWS + 2; r++) {
-    const vf32 centre = get(from[r] + x, middle);
-    across[r] = f_max(f_max(get_over(from[r] + x - 1, left, centre), centre),
-                      get_over(from[r] + x + 1, right, centre));
+// One strip of `rows` rows. `above` and `below` lead to their neighbours, or are 0 at an edge.
+INLINE void max_3x3_strip(const float *src, size_t src_stride, size_t above, size_t below,
+                          size_t rows, part left, part middle, part right, float *dst,
+                          size_t dst_stride) {
+  vf32 here = max_across(src, left, middle, right);
+  vf32 pair = above ? f_max(here, max_across(src - above, left, middle, right)) : here;
+  for (; rows > 1; rows--, dst += dst_stride) {
+    src += src_stride;
+    const vf32 next = max_across(src, left, middle, right);
+    put(dst, middle, f_max(pair, next));
+    pair = f_max(here, next);
+    here = next;
   }
-  UNROLLED for (size_t r = 0; r < POOL_ROWS; r++) {
-    if (r < rows) {
-      // Two rows share the pair that lies in both of their windows.
-      const vf32 pair = f_max(across[r / 2 * 2 + 1], across[r / 2 * 2 + 2]);
-      put(to + r * stride + x, middle, f_max(pair, across[r + r % 2 * 2]));
-    }
-  }
+  put(dst, middle, below ? f_max(pair, max_across(src + below, left, middle, right)) : pair);
 }
 
 static void pool_1x1_max_3x3(const float *src, size_t src_stride, size_t width, size_t height,
                              float *dst, size_t dst_stride) {
-  for (size_t y = 0; y < height; y += POOL_ROWS) {
-    const float *from[POOL_ROWS + 2];
-    UNROLLED for (size_t r = 0; r < POOL_ROWS + 2; r++) {
-      from[r] = src + (smaller(larger(y + r, 1), height) - 1) * src_stride;
-    }
-    float *to = dst + y * dst_stride;
+  const size_t band = band_rows(width, height);
+  for (size_t y = 0; y < height; y += band, src += band * src_stride, dst += band * dst_stride) {
+    const size_t rows = smaller(band, height - y);
+    const size_t above = y > 0 ? src_stride : 0, below = y + rows < height ? src_stride : 0;
     for (size_t x = 0; x < width; x += LANES) {
       if (x > 0 && x + LANES < width) {
-        max_3x3_tile(from, x, WHOLE, WHOLE, WHOLE, to, dst_stride, height - y);
+        max_3x3_strip(src + x, src_stride, above, below, rows, WHOLE, WHOLE, WHOLE, dst + x,
+                      dst_stride);
       } else {
-        max_3x3_tile(from, x, lanes_inside((ptrdiff_t)x - 1, width), first_lanes(width - x),
-                     first_lanes(width - x - 1), to, dst_stride, height - y);
+        max_3x3_strip(src + x, src_stride, above, below, rows,
+                      lanes_inside((ptrdiff_t)x - 1, width), first_lanes(width - x),
+                      first_lanes(width - x - 1), dst + x, dst_stride);
       }
     }
   }
 }
 
-INLINE vf32 max_down(size_t k, const float *const *from, size_t x, part lanes) {
-  vf32 most = get_over(from[0] + x, lanes, f_set(-INFINITY));
-  UNROLLED for (size_t r = 1; r < k; r++) {
-    most = f_max(most, get_over(from[r] + x, lanes, most));
-  }
-  return most;
+// One row of windows. Its last source row is `last` floats down.
+typedef struct {
+  const float *src;
+  size_t stride, last;
+} window_row;
+
+INLINE vf32 max_down(size_t k, window_row row, size_t x, part lanes) {
+  const vf32 none = f_set(-INFINITY);
+  const vf32 ends =
+      f_max(get_over(row.src + x, lanes, none), get_over(row.src + row.last + x, lanes, none));
+  return k == 2 ? ends : f_max(ends, get_over(row.src + row.stride + x, lanes, none));
 }
 
-// The windows that start in two vectors of columns. `beyond` is a column of the last window.
-INLINE vf32 max_of_windows(size_t k, const float *const *from, size_t x, part low, part high,
-                           size_t beyond) {
-  const vf32 a = max_down(k, from, x, low), b = max_down(k, from, x + LANES, high);
+// The windows that start in columns a and b, which `next` follows.
+INLINE vf32 max_of_windows(size_t k, vf32 a, vf32 b, vf32 next) {
   const vf32 even = SHUFFLE(a, b, EVEN), pairs = f_max(even, SHUFFLE(a, b, ODD));
-  if (k == 2) {
-    return pairs;
+  return k == 2 ? pairs : f_max(pairs, SHUFFLE(even, next, NEXT));
+}
+
+// The last `rest` columns, from x. They fill `vectors` vectors, the last perhaps in part.
+INLINE void pool_edge(size_t k, size_t vectors, window_row row, size_t x, size_t rest, float *dst) {
+  const vf32 none = f_set(-INFINITY);
+  const vf32 a = max_down(k, row, x, vectors == 2 ? WHOLE : first_lanes(rest));
+  const vf32 b = vectors == 2 ? max_down(k, row, x + LANES, first_lanes(rest - LANES)) : none;
+  put(dst + x / 2, first_lanes((rest + 3 - k) / 2), max_of_windows(k, a, b, none));
+}
+
+INLINE void pool_edges(size_t k, size_t vectors, window_row row, size_t height, size_t x,
+                       size_t rest, float *dst, size_t dst_stride) {
+  for (; height >= k; height -= 2, row.src += 2 * row.stride, dst += dst_stride) {
+    pool_edge(k, vectors, row, x, rest, dst);
   }
-  const vf32 last =
-      f_max(f_max(f_set(from[0][beyond]), f_set(from[1][beyond])), f_set(from[2][beyond]));
-  return f_max(pairs, SHUFFLE(even, last, NEXT));
+  if (height == k - 1) {
+    row.last -= row.stride;
+    pool_edge(k, vectors, row, x, rest, dst);
+  }
+}
+
+// The first `whole` columns, a multiple of two vectors. Column `beyond` ends the last window.
+INLINE void pool_whole_vectors(size_t k, window_row row, size_t whole, size_t beyond, float *dst) {
+  vf32 a = max_down(k, row, 0, WHOLE);
+  size_t x = LANES;
+  for (; x + LANES < whole; x += 2 * (size_t)LANES, dst += LANES) {
+    const vf32 next = max_down(k, row, x + LANES, WHOLE);
+    f_store(dst, max_of_windows(k, a, max_down(k, row, x, WHOLE), next));
+    a = next;
+  }
+  const float *column = row.src + beyond;
+  const vf32 next =
+      k == 2 ? a
+             : f_max(f_max(f_set(column[0]), f_set(column[row.stride])), f_set(column[row.last]));
+  f_store(dst, max_of_windows(k, a, max_down(k, row, x, WHOLE), next));
 }
 
 INLINE void pool_by_two(size_t k, const float *src, size_t src_stride, size_t width, size_t height,
                         float *dst, size_t dst_stride) {
-  const size_t columns = (width + 3 - k) / 2, rows = (height + 3 - k) / 2;
-  const size_t whole = width / (2 * (size_t)LANES) * LANES, rest = width - 2 * whole;
-  const part low = first_lanes(rest), high = first_lanes(larger(rest, LANES) - LANES);
-  for (size_t y = 0; y < rows; y++) {
-    const float *from[3];
-    UNROLLED for (size_t r = 0; r < k; r++) {
-      from[r] = src + smaller(2 * y + r, height - 1) * src_stride;
-    }
-    float *to = dst + y * dst_stride;
-    for (size_t x = 0; x < whole; x += LANES) {
-      f_store(to + x,
-              max_of_windows(k, from, 2 * x, WHOLE, WHOLE, smaller(2 * (x + LANES), width - 1)));
-    }
-    if (whole < columns) {
-      put(to + whole, first_lanes(columns - whole),
-          max_of_windows(k, from, 2 * whole, low, high, width - 1));
-    }
+  const size_t rest = width % (2 * (size_t)LANES), whole = width - rest;
+  const window_row top = {src, src_stride, (k - 1) * src_stride};
+  for (size_t y = 0; whole > 0 && y + k - 1 <= height; y += 2) {
+    const window_row row = {src + y * src_stride, src_stride,
+                            top.last - (y + k > height ? src_stride : 0)};
+    pool_whole_vectors(k, row, whole, rest ? whole : whole - 1, dst + y / 2 * dst_stride);
+  }
+  if (rest > LANES) {
+    pool_edges(k, 2, top, height, whole, rest, dst, dst_stride);
+  } else if (rest >= k - 1) {
+    pool_edges(k, 1, top, height, whole, rest, dst, dst_stride);
   }
 }
 

@@ -13,11 +13,19 @@ static const float log2_terms[] = {1.44266783f,  -0.720585466f, 0.473553389f, -0
 static const float exp2_terms[] = {0.693151312f, 0.24016445f, 0.0557999139f, 0.00901702925f,
                                    0.00186713057f};
 
-// The terms start with that of t ^ 1.
-INLINE vf32 polynomial(vf32 constant, const float *terms, size_t count, vf32 t) {
-  vf32 sum = f_set(terms[count - 1]);
-  UNROLLED for (size_t i = 2; i <= count; i++) { sum = f_fma(sum, t, f_set(terms[count - i])); }
-  return f_fma(sum, t, constant);
+enum { POWER_VECTORS = 4 };  // computed in step, to hide each other's latency
+
+// sums += terms[0] * t + terms[1] * t ^ 2 + ..., for `count` vectors.
+INLINE void add_polynomial(size_t count, const float *terms, size_t degree, const vf32 *t,
+                           vf32 *sums) {
+  vf32 high[POWER_VECTORS];
+  UNROLLED for (size_t v = 0; v < count; v++) { high[v] = f_set(terms[degree - 1]); }
+  UNROLLED for (size_t i = 2; i <= degree; i++) {
+    UNROLLED for (size_t v = 0; v < count; v++) {
+      high[v] = f_held(f_fma(high[v], t[v], f_set(terms[degree - i])));
+    }
+  }
+  UNROLLED for (size_t v = 0; v < count; v++) { sums[v] = f_fma(high[v], t[v], sums[v]); }
 }
 
 // The bit patterns from `lowest` to `lowest + span` are the positive numbers that are sure to be
@@ -35,10 +43,20 @@ static inline power_range range_of(float exponent) {
 
 INLINE vu32 place_in_range(const power_range *range, vf32 x) { return (vu32)x - range->lowest; }
 
-INLINE vf32 power_in_range(const power_range *range, vf32 x) {
-  const vf32 t = polynomial(f_exponent(x), log2_terms, 7, f_mantissa(x) - 1) * range->exponent;
-  const vf32 whole = f_floor(t);
-  return f_scale(polynomial(f_set(1), exp2_terms, 5, t - whole), whole);
+INLINE void power_in_range(size_t count, const power_range *range, vf32 *x) {
+  vf32 t[POWER_VECTORS], whole[POWER_VECTORS];
+  UNROLLED for (size_t v = 0; v < count; v++) {
+    t[v] = f_mantissa(x[v]) - 1;
+    x[v] = f_exponent(x[v]);
+  }
+  add_polynomial(count, log2_terms, 7, t, x);
+  UNROLLED for (size_t v = 0; v < count; v++) {
+    whole[v] = f_floor(x[v] * range->exponent);
+    t[v] = x[v] * range->exponent - whole[v];
+    x[v] = f_set(1);
+  }
+  add_polynomial(count, exp2_terms, 5, t, x);
+  UNROLLED for (size_t v = 0; v < count; v++) { x[v] = f_scale(x[v], whole[v]); }
 }
 
 // Zeros and negative numbers are common, so they stay in the vector. powf takes the rest.
@@ -51,9 +69,10 @@ static __attribute__((noinline)) void power_of_any(const float *src, size_t size
     const part lanes = first_lanes(size - i);
     const vf32 x = get(src + i, lanes);
     const vi32 zero = (vi32)x == 0;
-    const vf32 magnitude = f_select(zero, one, (vf32)((vi32)x & INT32_MAX));
+    vf32 magnitude = f_select(zero, one, (vf32)((vi32)x & INT32_MAX));
     const vu32 place = place_in_range(&range, magnitude);
-    const vf32 result = power_in_range(&range, magnitude) * f_where_positive(x, one, of_sign);
+    power_in_range(1, &range, &magnitude);
+    const vf32 result = magnitude * f_where_positive(x, one, of_sign);
     put(dst + i, lanes, f_select(zero, of_zero, result));
     if (f_any_above(place, span)) {
       for (size_t lane = 0; lane < smaller(size - i, LANES); lane++) {
@@ -68,7 +87,7 @@ static __attribute__((noinline)) void power_of_any(const float *src, size_t size
 // Does `count` vectors, unless one has a number outside the range.
 INLINE bool power_vectors(size_t count, const power_range *range, const float *src, part lanes,
                           float *dst) {
-  vf32 x[4];
+  vf32 x[POWER_VECTORS];
   vu32 furthest = {0};
   UNROLLED for (size_t i = 0; i < count; i++) {
     x[i] = get_over(src + i * LANES, lanes, f_set(1));
@@ -77,9 +96,8 @@ INLINE bool power_vectors(size_t count, const power_range *range, const float *s
   if (f_any_above(furthest, (vu32){0} + range->span)) {
     return false;
   }
-  UNROLLED for (size_t i = 0; i < count; i++) {
-    put(dst + i * LANES, lanes, power_in_range(range, x[i]));
-  }
+  power_in_range(count, range, x);
+  UNROLLED for (size_t i = 0; i < count; i++) { put(dst + i * LANES, lanes, x[i]); }
   return true;
 }
 
@@ -92,8 +110,9 @@ static void power(const float *src, size_t size, const float *exponent, float *d
     }
     return;
   }
-  while (i + 4 * (size_t)LANES <= size && power_vectors(4, &range, src + i, WHOLE, dst + i)) {
-    i += 4 * (size_t)LANES;
+  while (i + POWER_VECTORS * (size_t)LANES <= size &&
+         power_vectors(POWER_VECTORS, &range, src + i, WHOLE, dst + i)) {
+    i += POWER_VECTORS * (size_t)LANES;
   }
   for (; i < size; i += LANES) {
     if (!power_vectors(1, &range, src + i, first_lanes(size - i), dst + i)) {

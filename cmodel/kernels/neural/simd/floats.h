@@ -20,6 +20,14 @@ INLINE void f_store(float *to, vf32 v) {
 // Subtracting 0 keeps the sign of a zero, so it compiles to nothing.
 INLINE vf32 f_set(float value) { return value - (vf32){0}; }
 
+// Keeps a loaded vector in a register: GCC would load it again for every use.
+INLINE vf32 f_held(vf32 v) {
+#ifdef __x86_64__
+  __asm__("" : "+v"(v));
+#endif
+  return v;
+}
+
 // `yes` in the lanes where a comparison holds, else `no`.
 INLINE vf32 f_select(vi32 holds, vf32 yes, vf32 no) {
   return (vf32)((holds & (vi32)yes) | (~holds & (vi32)no));

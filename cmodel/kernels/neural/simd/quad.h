@@ -21,7 +21,7 @@ INLINE f_mask f_span(int first, int end) {
 INLINE f_mask f_first(size_t count) { return (f_mask){0, (int)count}; }
 
 // The other lanes come from `rest`.
-static vf32 f_load_over(const float *from, f_mask mask, vf32 rest) {
+static inline vf32 f_load_over(const float *from, f_mask mask, vf32 rest) {
   if (mask.end - mask.first == LANES) {
     return f_load(from);
   }
@@ -38,7 +38,7 @@ INLINE vf32 f_load_masked(const float *from, f_mask mask) {
   return f_load_over(from, mask, f_set(0));
 }
 
-static void f_store_masked(float *to, f_mask mask, vf32 v) {
+static inline void f_store_masked(float *to, f_mask mask, vf32 v) {
   if (mask.end - mask.first == LANES) {
     f_store(to, v);
     return;
