@@ -1,7 +1,9 @@
 // The host's layers without weights against the golden model, and whole networks against TFLite.
 #include "kernels/tiers.h"
-#include "support/reference.h"
 #include "weft/layers.h"
+#ifdef WEFT_READS_MODELS
+#include "support/reference.h"
+#endif
 
 namespace weft_test {
 namespace {
@@ -143,6 +145,7 @@ TEST_P(HostOperators, QuantisesAnyFloat) {
   });
 }
 
+#ifdef WEFT_READS_MODELS
 TEST_P(HostOperators, PublicModelsGiveTheRecordedResults) {
   SKIP_WITHOUT_SHARED();
   for (const std::string &model : ReferenceModels()) {
@@ -151,6 +154,7 @@ TEST_P(HostOperators, PublicModelsGiveTheRecordedResults) {
     check.ExpectTestSet(100);
   }
 }
+#endif
 
 }  // namespace
 }  // namespace weft_test
