@@ -85,7 +85,8 @@ static weft_status compare(run_calibration *calibration, const run_data *data,
                           ? compared->rows
                           : COMPARED_SAMPLES;
   result->compared_rows = rows;
-  const weft_codec codec = weft_codec_default();
+  weft_codec codec = weft_codec_default();
+  codec.schemes = WEFT_SCHEME_BIT(WEFT_SCHEME_RAW);
   WEFT_TRY(weft_image_build(graph->weights, graph->weights_count, &codec, 1, weft_host_encode,
                             image, error));
   WEFT_TRY(weft_real_create(&calibration->real, &sides[0].engine, error));

@@ -199,6 +199,18 @@ TEST(FloatModel, DynamicQuantisationIsCalibrated) {
   EXPECT_EQ(Operators(Quantised(m)), "quantise fc dequantise");
 }
 
+TEST(FloatModel, AnOutlierIsClippedOnlyIfTheOutputsGain) {
+  weft_random random = {4};
+  Reals input = Uniform(20000, &random);
+  input[0] = 100;
+  for (const auto &[type, range] : {std::pair{"Tanh", 2}, {"Neg", 101}}) {
+    Builder m({1, 20000});
+    m.Node(type, {"x"});
+    const Graph graph = Calibrate(Read(m.Finish()), Row(input));
+    EXPECT_NEAR(graph.tensors[graph.layers[0].output].scale * 255, range, 0.1) << type;
+  }
+}
+
 TEST(FloatModel, CalibrationNamesWhatIsNotFinite) {
   Builder m({1, 2});
   m.Node("Sqrt", {"x"});
