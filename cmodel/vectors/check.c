@@ -23,6 +23,7 @@ typedef struct {
   json_t *candidates;               // per failed verdict, the causes that fit it
   json_t *votes[WEFT_STAGE_COUNT];  // per cause, the verdicts that it fits
   weft_stored_case stored;
+  uint32_t wrong_stages;  // of that case, so far
   char case_name[NAME_MAX + 1];
   weft_diagnosis diagnosis;
   weft_tally tally;
@@ -159,6 +160,18 @@ static char *copy_unless_empty(const char *text, bool *copied) {
   return copy;
 }
 
+// Once a case's data is wrong, the stages made from it can show any pattern.
+static void blame_earlier_stage(checker *check, weft_stage stage) {
+  const bool after_deltas = stage == WEFT_STAGE_EMPTY || stage == WEFT_STAGE_STATUS;
+  const weft_stage earlier = after_deltas ? WEFT_STAGE_DELTAS : WEFT_STAGE_ACCUMULATORS;
+  if ((after_deltas || stage == WEFT_STAGE_OUTPUTS) &&
+      (check->wrong_stages & WEFT_BIT(earlier)) != 0) {
+    weft_error_set(&check->diagnosis.causes[0], "the case's %s are wrong too",
+                   weft_stage_names[earlier]);
+    check->diagnosis.cause_count = 1;
+  }
+}
+
 static weft_status record_failure(checker *check, weft_verdict *verdict, weft_error *error) {
   const weft_diagnosis *diagnosis = &check->diagnosis;
   json_t *causes = json_array();
@@ -212,6 +225,8 @@ static weft_status judge(checker *check, weft_stage stage, weft_verdict *verdict
     return WEFT_OK;
   }
   weft_diagnose(&check->stored, stage, tally, options->design.plugin, &check->diagnosis);
+  blame_earlier_stage(check, stage);
+  check->wrong_stages |= tally->wrong > 0 ? WEFT_BIT(stage) : 0;
   return record_failure(check, verdict, error);
 }
 
@@ -251,6 +266,7 @@ static weft_status judge_all(checker *check, weft_error *error) {
       check->options.progress(i, count);
     }
     WEFT_TRY(weft_manifest_read_case(&check->manifest, i, &check->stored, error));
+    check->wrong_stages = 0;
     const bool judged = is_chosen(check) && is_for_design(&check->stored, &check->options.design);
     for (uint32_t stages = judged ? report->stages : 0; stages != 0; stages &= stages - 1) {
       const weft_stage stage = (weft_stage)__builtin_ctz(stages);

@@ -13,10 +13,18 @@ typedef struct {
   size_t fault_count;
 } weft_coverage_plan;
 
+// Checks the options of random cases, and lists their faults.
+weft_status weft_plan_cases(const weft_random_cases *cases, const weft_vector_options *options,
+                            weft_coverage_plan *plan, weft_error *error);
+
+// Fills in a case that has only its address.
+weft_status weft_random_case(const weft_vector_options *options, const weft_coverage_plan *plan,
+                             size_t index, weft_case *test, weft_error *error);
+
 // Returns the number of bins, and names them unless `bins` is NULL.
 size_t weft_name_bins(const weft_coverage_plan *plan, weft_bin *bins);
 
-// Sets bit i of the zeroed `hits` if the case hits bin i.
+// Sets bit i of `hits` if the case hits bin i.
 void weft_hit_bins(const weft_coverage_plan *plan, const weft_case *test, uint64_t *hits);
 
 // Picks cases that together hit all that `count` cases hit, none of them needless. `hits` has

@@ -135,10 +135,10 @@ typedef enum {
   NEGATIVES_HIGH,
   NEGATIVES_POSITIVE,
   MINUS_128_WRONG,
+  BITS_LEFT_OVER,
   // These need the body size.
   PLANES_REVERSED,
   TOP_PLANE_LOST,
-  UPPER_BITS_STALE,
   DELTA_BUGS,
 } delta_bug;
 
@@ -153,7 +153,7 @@ static const char *const DELTA_CAUSES[DELTA_BUGS] = {
     [PLANES_REVERSED] =
         "plane order: the planes of a body are reversed; the least significant comes first",
     [TOP_PLANE_LOST] = "the last plane of each body is lost",
-    [UPPER_BITS_STALE] = "code bits at and above the body size are not cleared"};
+    [BITS_LEFT_OVER] = "code bits of the subset before are not cleared"};
 
 typedef struct {
   const stream_view *view;
@@ -162,11 +162,11 @@ typedef struct {
 
 static int64_t predict_delta(const weft_evidence *evidence, size_t i, const void *bug) {
   const delta_hypothesis *guess = bug;
+  const size_t m = guess->view->m;
   const int8_t delta = (int8_t)evidence->expected[i];
   const int8_t actual = (int8_t)evidence->actual[i];
   const unsigned code = weft_code_of_delta(delta);
-  const unsigned size =
-      guess->bug >= PLANES_REVERSED ? size_of(guess->view, i / guess->view->m) : 0;
+  const unsigned size = guess->bug >= PLANES_REVERSED ? size_of(guess->view, i / m) : 0;
   unsigned reversed = 0;
   switch (guess->bug) {
     case CODES_KEPT:
@@ -184,13 +184,13 @@ static int64_t predict_delta(const weft_evidence *evidence, size_t i, const void
         reversed |= (code >> p & 1U) << (size - 1 - p);
       }
       return weft_delta_of_code(reversed);
-    case TOP_PLANE_LOST:
-      return weft_delta_of_code(code & ~(1U << size >> 1));
+    case BITS_LEFT_OVER:
+      return i < m
+                 ? WEFT_NO_PREDICTION
+                 : weft_delta_of_code(code | (weft_code_of_delta(actual) &
+                                              weft_code_of_delta((int8_t)evidence->actual[i - m])));
     default:
-      // The bits that are left over come from an earlier subset, so the first cannot have any.
-      return i < guess->view->m && guess->view->first_subset == 0
-                 ? delta
-                 : weft_delta_of_code(code | weft_code_of_delta(actual) >> size << size);
+      return weft_delta_of_code(code & ~(1U << size >> 1));
   }
 }
 
@@ -307,9 +307,9 @@ static void diagnose_status(const weft_evidence *evidence) {
                  "a legal descriptor is refused; if the design lacks its scheme, m or h, "
                  "say so with --scheme, --subset or --header-bits");
   } else {
-    weft_suggest(
-        evidence,
-        "a legal stream ends in an error: the design reads other bits than the stream has");
+    weft_suggest(evidence,
+                 "a legal stream ends in an error: the design takes other bits than the stream "
+                 "has, or keeps an error from the stream before");
   }
 }
 

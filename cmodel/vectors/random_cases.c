@@ -7,7 +7,7 @@ enum { MAX_SUBSETS = 1 << 20, MAX_SIZE = 256, MAX_CHANNELS = 1024, FAULT_ATTEMPT
 
 typedef struct {
   const weft_vector_options *options;
-  weft_coverage_plan plan;
+  const weft_coverage_plan *plan;
 } generator;
 
 weft_random_cases weft_random_defaults(uint32_t count) {
@@ -36,7 +36,7 @@ static weft_variant draw_variant(uint32_t schemes, uint32_t subset_sizes, uint32
 static weft_status make_stream(const generator *from, const weft_fault *fault, weft_random *random,
                                weft_case *test, weft_error *error) {
   size_t rows = 0;
-  WEFT_TRY(weft_random_stream(test, from->options, &from->plan.cases, fault != NULL, random, &rows,
+  WEFT_TRY(weft_random_stream(test, from->options, &from->plan->cases, fault != NULL, random, &rows,
                               error));
   if (fault != NULL) {
     weft_plant_fault(fault, test);
@@ -51,17 +51,17 @@ static uint32_t preferably(uint32_t set, uint32_t member) {
 // Leaves the case empty if the fault does not take, as when a plug-in overlooks it.
 static weft_status make_illegal(const generator *from, size_t index, weft_random *random,
                                 weft_case *test, weft_error *error) {
-  const weft_fault *fault = &from->plan.faults[index];
+  const weft_fault *fault = &from->plan->faults[index];
   const weft_case blank = *test;
   // A minimal set has one case for each fault, and most designs have these sizes.
   const bool usual = from->options->minimal;
-  const uint32_t sizes = from->plan.design.subset_sizes;
+  const uint32_t sizes = from->plan->design.subset_sizes;
   for (int attempt = 0; attempt < FAULT_ATTEMPTS; attempt++) {
     test->variant =
         draw_variant(fault->schemes, usual ? preferably(sizes, 8) : sizes,
                      usual ? preferably(fault->header_bits, 3) : fault->header_bits, random);
     WEFT_TRY(make_stream(from, fault, random, test, error));
-    const bool own_status = from->plan.design.plugin != NULL && test->status != WEFT_STREAM_OK &&
+    const bool own_status = from->plan->design.plugin != NULL && test->status != WEFT_STREAM_OK &&
                             test->status != WEFT_STREAM_BUS_ERROR;
     if (test->status == fault->status || own_status) {
       test->fault = index + 1;
@@ -74,10 +74,10 @@ static weft_status make_illegal(const generator *from, size_t index, weft_random
   return WEFT_OK;
 }
 
-static weft_status make(void *context, size_t index, weft_case *test, weft_error *error) {
+weft_status weft_random_case(const weft_vector_options *options, const weft_coverage_plan *plan,
+                             size_t index, weft_case *test, weft_error *error) {
   enum { CYCLE = 8 };  // cases 0 to 4 of each eight are legal streams, 5 and 6 illegal, 7 a layer
-  const generator *from = context;
-  const weft_coverage_plan *plan = &from->plan;
+  const generator *from = &(generator){options, plan};
   weft_random random = {from->options->seed};
   random.state = weft_random_next(&random) + index;
   random.state = weft_random_next(&random);
@@ -98,6 +98,11 @@ static weft_status make(void *context, size_t index, weft_case *test, weft_error
   return plan->cases.layers && (turn == 7 || !plan->cases.streams)
              ? weft_random_layer(test, from->options, &plan->cases, &random, error)
              : make_stream(from, NULL, &random, test, error);
+}
+
+static weft_status make(void *context, size_t index, weft_case *test, weft_error *error) {
+  const generator *from = context;
+  return weft_random_case(from->options, from->plan, index, test, error);
 }
 
 static weft_status check_range(const char *what, uint32_t value, uint32_t most, weft_error *error) {
@@ -132,16 +137,25 @@ static json_t *origin_json(const weft_random_cases *cases) {
                    weft_json_set(cases->types, types));
 }
 
+weft_status weft_plan_cases(const weft_random_cases *cases, const weft_vector_options *options,
+                            weft_coverage_plan *plan, weft_error *error) {
+  WEFT_TRY(weft_check_vector_options(options, error));
+  WEFT_TRY(check_cases(cases, error));
+  plan->design = options->design;
+  plan->cases = *cases;
+  plan->alignment = options->alignment;
+  plan->fault_count = weft_list_faults(
+      &options->design, cases->streams ? cases->errors : WEFT_ERRORS_NONE, plan->faults);
+  return WEFT_OK;
+}
+
 weft_status weft_vectors_random(const char *folder, const weft_random_cases *cases,
                                 const weft_vector_options *options, weft_set_summary *summary,
                                 weft_error *error) {
   *summary = (weft_set_summary){0};
-  WEFT_TRY(weft_check_vector_options(options, error));
-  WEFT_TRY(check_cases(cases, error));
-  generator from = {options,
-                    {.design = options->design, .cases = *cases, .alignment = options->alignment}};
-  from.plan.fault_count = weft_list_faults(
-      &options->design, cases->streams ? cases->errors : WEFT_ERRORS_NONE, from.plan.faults);
-  const weft_case_source source = {cases->count, make, &from, &from.plan, origin_json(cases)};
+  weft_coverage_plan plan;
+  WEFT_TRY(weft_plan_cases(cases, options, &plan, error));
+  const weft_case_source source = {cases->count, make, &(generator){options, &plan}, &plan,
+                                   origin_json(cases)};
   return weft_write_set(folder, &source, options, summary, error);
 }

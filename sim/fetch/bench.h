@@ -12,6 +12,7 @@ typedef struct {
   uint32_t back_pressure_percent;  // chance that the output is not taken in a cycle; below 100
   uint32_t hold_output, hold_statuses;  // cycles at the start of a run in which none is taken
   const char *waves;                    // path of an FST file to write, or NULL
+  bool any_reads;                       // the design may read a word many times, or not at all
 } weft_fetch_options;
 
 typedef struct {
