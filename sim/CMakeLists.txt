@@ -18,5 +18,6 @@ list(TRANSFORM check_rtl REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/check/weft_\\
 set(WEFT_CHECK_RTL ${check_rtl} CACHE INTERNAL "The protocol checkers")
 
 add_subdirectory(fetch)
+add_subdirectory(user)
 add_subdirectory(engine)
 add_subdirectory(systemc)
