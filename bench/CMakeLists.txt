@@ -54,3 +54,7 @@ if(WEFT_RTL)
     target_link_libraries(fetch_bench PRIVATE weft_fetch_${config} weft_fetch_${config}_bare)
   endforeach()
 endif()
+
+weft_add_bench(weft_vectors_bench SOURCES vectors.c LIBRARIES weft_formats)
+target_compile_definitions(weft_vectors_bench PRIVATE _GNU_SOURCE WEFT_COMMAND="$<TARGET_FILE:weft>")
+add_dependencies(weft_vectors_bench weft)

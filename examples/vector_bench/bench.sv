@@ -13,7 +13,7 @@ module bench;
   logic [WEFT_IMAGE_BITS-1:0] image[0:WEFT_IMAGE_WORDS-1];
   logic [31:0] descriptor[0:WEFT_DESCRIPTOR_WORDS-1];
   string vectors, dump;
-  int cases, deltas_file, empty_file, status_file;
+  int cases, columns, deltas_file, empty_file, status_file;
 
   logic running = 0;
   logic [31:0] sent = 0, stalls = 0;
@@ -80,10 +80,10 @@ module bench;
     stalls <= $urandom;
     rst_n  <= 1;
     if (rst_n && !running) begin
-      if ($fscanf(cases, "%s %h %d %d %d %d %d %d", name, base, bytes, words, scheme, m, subsets,
-                  expected_status) != 8) begin
-        $finish;
-      end else begin
+      columns = $fscanf(cases, "%s %h %d %d %d %d %d %d", name, base, bytes, words, scheme, m,
+                        subsets, expected_status);
+      if (columns != 8) $finish;
+      else begin
         start_case();
         sent    <= 0;
         running <= 1;
