@@ -43,7 +43,8 @@ LAYERS = {
     "Other dense layers": (0, OTHERS + NARROW),
     "Depthwise": (
         0,
-        [(size, n, n, 3, stride, True) for size, n, stride in DEPTHWISE] + [(29, 72, 72, 5, 1, True)],
+        [(size, n, n, 3, stride, True) for size, n, stride in DEPTHWISE]
+        + [(29, 72, 72, 5, 1, True)],
     ),
     "Layers of ResNet with 75% of groups empty": (75, RESNET),
     "Other layers with 75% of groups empty": (75, OTHERS),
@@ -249,7 +250,9 @@ def models(host: Host, options: argparse.Namespace) -> None:
         reference = f"{times.pop('reference') / weft:.0f}" if "reference" in times else "-"
         if times:
             ratios.append(min(times.values()) / weft)
-            print(f"{model.stem:28}{weft:9.1f}{row}{reference:>13}{ratios[-1]:8.2f}{furthest:16.1%}")
+            print(
+                f"{model.stem:28}{weft:9.1f}{row}{reference:>13}{ratios[-1]:8.2f}{furthest:16.1%}"
+            )
     print_summary(ratios)
 
 
@@ -334,7 +337,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description="Times the host kernels.")
     parser.add_argument("part", nargs="?", choices=parts, default="all")
     parser.add_argument(
-        "models", nargs="*", type=Path, help="TFLite or ONNX; default: the integer ones in $WEFT_SHARED/models"
+        "models",
+        nargs="*",
+        type=Path,
+        help="TFLite or ONNX; default: the integer ones in $WEFT_SHARED/models",
     )
     parser.add_argument("--library", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--scheme", default="header-body")
@@ -346,7 +352,10 @@ def main() -> None:
     options = parser.parse_intermixed_args()
     shared = ROOT / os.environ.get("WEFT_SHARED", "../shared")
     options.models = options.models or sorted(
-        path for kind in ("int8.tflite", "qdq.onnx", "qoperator.onnx") for path in shared.glob(f"models/*{kind}"))
+        path
+        for kind in ("int8.tflite", "qdq.onnx", "qoperator.onnx")
+        for path in shared.glob(f"models/*{kind}")
+    )
     if not options.models and options.part not in ("layers", "matrices"):
         parser.error("name some models, or set WEFT_SHARED")
     for model in options.models:

@@ -12,9 +12,22 @@ typedef struct {
   const weft_tier *tier;
   weft_arena arena, scratch_arena;
   weft_plan *plans;
+  bool uncached;
   size_t threads, scratch_bytes;
   uint8_t *scratch;  // for each thread; shared by all layers, so that it stays in the cache
 } host_engine;
+
+static _Atomic size_t cache_bytes = WEFT_HOST_DEFAULT_CACHE;
+
+void weft_host_assume_cache(size_t bytes) { cache_bytes = bytes; }
+
+static bool outgrows_cache(const weft_graph *graph) {
+  size_t bytes = 0;
+  for (size_t i = 0; i < graph->weights_count; i++) {
+    bytes += weft_weights_count(&graph->weights[i]);
+  }
+  return bytes > cache_bytes;
+}
 
 // The least work that repays waking a thread: about two microseconds.
 static const double thread_work = 12e3;
@@ -61,7 +74,7 @@ static void destroy(weft_engine *engine) {
 
 static weft_status plan_layer(host_engine *host, const weft_image *image, const weft_layer *layer,
                               weft_plan *plan, weft_error *error) {
-  const weft_planner planner = {host->tier->shape, &host->arena};
+  const weft_planner planner = {host->tier->shape, &host->arena, host->uncached};
   if (!weft_layer_has_weights(layer)) {
     return weft_plan_operator(planner, host->graph, layer, plan) ? WEFT_OK
                                                                  : WEFT_OUT_OF_MEMORY(error);
@@ -141,7 +154,8 @@ weft_status weft_host_create(const weft_graph *graph, const weft_image *image, w
     return WEFT_OUT_OF_MEMORY(error);
   }
   *host = (host_engine){.base = {.name = "host", .run_layer = run_layer, .destroy = destroy},
-                        .graph = graph};
+                        .graph = graph,
+                        .uncached = outgrows_cache(graph)};
   const weft_status status = plan_graph(host, image, error);
   if (status == WEFT_OK) {
     *engine = &host->base;

@@ -1,14 +1,29 @@
 // Chooses the tier at run time.
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#elif defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
 
 #include "tier.h"
 #include "weft/host.h"
 
-enum { MAX_TIERS = 3 };
+enum { MAX_TIERS = 4 };
 
-static _Atomic(const weft_tier *) selected;
+static _Atomic(const weft_tier *) selected, fallback;
+
+#ifdef __x86_64__
+// Clang's __builtin_cpu_supports() does not know it.
+static bool has_avx_vnni(void) {
+  unsigned a, b, c, d;
+  return __get_cpuid_count(7, 1, &a, &b, &c, &d) && (a & bit_AVXVNNI);
+}
+#endif
 
 // The tiers that this processor runs, the best last.
 static size_t usable_tiers(const weft_tier *tiers[MAX_TIERS]) {
@@ -17,12 +32,20 @@ static size_t usable_tiers(const weft_tier *tiers[MAX_TIERS]) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
     tiers[count++] = &weft_avx2_tier;
+    if (has_avx_vnni() && __builtin_cpu_supports("gfni")) {
+      tiers[count++] = &weft_avxvnni_tier;
+    }
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vnni") &&
         __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
         __builtin_cpu_supports("gfni")) {
       tiers[count++] = &weft_avx512_tier;
     }
+  }
+#elif defined(__aarch64__) && defined(__linux__)
+  tiers[count++] = &weft_neon_tier;
+  if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) {
+    tiers[count++] = &weft_neondot_tier;
   }
 #endif
   return count;
@@ -31,6 +54,7 @@ static size_t usable_tiers(const weft_tier *tiers[MAX_TIERS]) {
 weft_status weft_host_select(const char *tier, weft_error *error) {
   const weft_tier *tiers[MAX_TIERS];
   const size_t count = usable_tiers(tiers);
+  fallback = tiers[count - 1];
   const char *name = tier ? tier : getenv("WEFT_ISA");
   if (!name || !*name) {
     name = tiers[count - 1]->name;
@@ -41,16 +65,17 @@ weft_status weft_host_select(const char *tier, weft_error *error) {
       return WEFT_OK;
     }
   }
-  return WEFT_FAIL(
-      error, WEFT_ERR_UNSUPPORTED, "%s '%s' is not one that this processor runs: %s%s%s%s%s",
-      tier ? "the tier" : "WEFT_ISA: the tier", name, tiers[0]->name, count > 1 ? ", " : "",
-      count > 1 ? tiers[1]->name : "", count > 2 ? ", " : "", count > 2 ? tiers[2]->name : "");
+  char names[MAX_TIERS * 16];
+  for (size_t i = 0, used = 0; i < count; i++) {
+    used += snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", tiers[i]->name);
+  }
+  return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "%s '%s' is not one that this processor runs: %s",
+                   tier ? "the tier" : "WEFT_ISA: the tier", name, names);
 }
 
 weft_status weft_current_tier(const weft_tier **tier, weft_error *error) {
   const weft_status status = selected ? WEFT_OK : weft_host_select(NULL, error);
-  const weft_tier *tiers[MAX_TIERS];
-  *tier = status == WEFT_OK ? selected : tiers[usable_tiers(tiers) - 1];
+  *tier = status == WEFT_OK ? selected : fallback;
   return status;
 }
 

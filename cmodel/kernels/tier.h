@@ -63,7 +63,8 @@ typedef struct {
   weft_kernel *kernels[WEFT_KERNEL_COUNT];
 } weft_tier;
 
-extern const weft_tier weft_portable_tier, weft_avx2_tier, weft_avx512_tier;
+extern const weft_tier weft_portable_tier, weft_avx2_tier, weft_avxvnni_tier, weft_avx512_tier,
+    weft_neon_tier, weft_neondot_tier;
 
 // The selected tier. If none is selected yet and $WEFT_ISA is wrong, it fails and gives the best.
 weft_status weft_current_tier(const weft_tier **tier, weft_error *error);

@@ -67,24 +67,25 @@ TEST_P(HostPruned, DenseWeightsKeepTheDenseKernel) {
       "dense");
 }
 
-TEST_P(HostPruned, LargeFullyConnectedLayersStayCompressed) {
+TEST_P(HostPruned, FullyConnectedLayersPastTheCacheStayCompressed) {
   const std::string tier = GetParam();
   const bool streams = tier == "avx512" || tier == "avxvnni";
   weft_random random = {3};
-  for (const auto &[inputs, filters] : {std::pair{4500, 235}, {321, 3300}}) {
+  weft_host_assume_cache(1000);
+  for (const auto &[inputs, filters] : {std::pair{4500, 35}, {256, 5}, {8192, 1}, {321, 2000}}) {
     const Graph graph = SyntheticGraph(weft_square_conv(1, inputs, filters, 1, 1, false), &random);
     weft_random_deltas(&random, reinterpret_cast<int8_t *>(graph.weights[0].values),
                        weft_weights_count(graph.weights) / 16 * 16, 16);
-    EXPECT_EQ(CheckedKernel(graph, &random, filters < inputs ? 1 : 3),
-              streams ? "streamed" : "dense");
+    EXPECT_EQ(CheckedKernel(graph, &random, filters < inputs ? 1 : 3) == "streamed", streams);
   }
 }
 
 TEST_P(HostPruned, NineBitOperandsAreNotStreamed) {
   weft_random random = {4};
-  const Graph graph = PrunedGraph(weft_square_conv(1, 1024, 1024, 1, 1, false), 0.9, 8, &random);
-  graph.layers[0].conv.filters[1000].zero_point = graph.weights[0].zero_points[1000] = 100;
-  graph.weights[0].values[size_t{1000} * 1024] = static_cast<uint8_t>(-100);
+  weft_host_assume_cache(1000);
+  const Graph graph = PrunedGraph(weft_square_conv(1, 1024, 70, 1, 1, false), 0.9, 8, &random);
+  graph.layers[0].conv.filters[66].zero_point = graph.weights[0].zero_points[66] = 100;
+  graph.weights[0].values[size_t{66} * 1024] = static_cast<uint8_t>(-100);
   EXPECT_NE(CheckedKernel(graph, &random), "streamed");
 }
 

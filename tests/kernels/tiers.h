@@ -10,6 +10,12 @@
 
 namespace weft_test {
 
+#ifdef __aarch64__
+inline const char *const kTiers[] = {"portable", "neon", "neondot"};
+#else
+inline const char *const kTiers[] = {"portable", "avx2", "avxvnni", "avx512"};
+#endif
+
 class TierTest : public ::testing::TestWithParam<const char *> {
  protected:
   void SetUp() override {
@@ -17,12 +23,13 @@ class TierTest : public ::testing::TestWithParam<const char *> {
       GTEST_SKIP() << Error()->message;
     }
   }
+  void TearDown() override { weft_host_assume_cache(WEFT_HOST_DEFAULT_CACHE); }
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define TEST_ON_EVERY_TIER(suite)                                                        \
-  using suite = TierTest;                                                                \
-  INSTANTIATE_TEST_SUITE_P(Host, suite, ::testing::Values("portable", "avx2", "avx512"), \
+#define TEST_ON_EVERY_TIER(suite)                                    \
+  using suite = TierTest;                                            \
+  INSTANTIATE_TEST_SUITE_P(Host, suite, ::testing::ValuesIn(kTiers), \
                            [](const auto &tier) { return tier.param; })
 // NOLINTEND(bugprone-macro-parentheses)
 

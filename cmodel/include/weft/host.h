@@ -7,9 +7,10 @@
 
 WEFT_BEGIN_DECLS
 
-// Chooses the tier by name: "portable", "avx2" or "avx512". NULL takes $WEFT_ISA or, if that is
-// unset, the best that the processor has, as the first use of any kernel does. Fails on an unknown
-// name or a tier that the processor lacks. Engines keep the tier that they were made with.
+// Chooses the tier by name: "portable", "avx2", "avxvnni", "avx512", "neon" or "neondot". NULL
+// takes $WEFT_ISA or, if that is unset, the best that the processor has, as the first use of any
+// kernel does. Fails on an unknown name or a tier that the processor lacks. Engines keep the tier
+// that they were made with.
 weft_status weft_host_select(const char *tier, weft_error *error);
 const char *weft_host_tier(void);
 
@@ -18,6 +19,11 @@ void weft_host_encode(const weft_codec *codec, const int8_t *deltas, size_t posi
                       weft_descriptor *descriptor);
 weft_stream_status weft_host_decode(const weft_descriptor *descriptor, weft_memory memory,
                                     int8_t *deltas);
+
+// Engines made from now on keep their fully connected layers compressed if the network's weights
+// take more than `bytes`: what the last-level cache holds.
+#define WEFT_HOST_DEFAULT_CACHE ((size_t)32 << 20)
+void weft_host_assume_cache(size_t bytes);
 
 // Decodes and packs the weights once; running a layer allocates nothing.
 weft_status weft_host_create(const weft_graph *graph, const weft_image *image, weft_engine **engine,

@@ -138,8 +138,8 @@ static bool try_sparse(weft_planner planner, weft_arena *trial, const weft_conv 
 // Chooses the kernel, and packs the weights for it in `trial` or the planner's arena.
 static bool pack_weights(weft_planner planner, weft_arena *trial, const weft_conv *conv,
                          const uint8_t *weights, weft_plan *plan) {
-  const weft_planner trying = {planner.shape, trial};
-  if (weft_suits_streaming(planner.shape, conv)) {
+  const weft_planner trying = {planner.shape, trial, planner.uncached};
+  if (weft_suits_streaming(planner, conv)) {
     if (!weft_pack_streamed(trying, conv, weights, &plan->conv)) {
       return false;
     }

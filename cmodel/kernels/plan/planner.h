@@ -19,6 +19,7 @@ void weft_arena_merge(weft_arena *into, weft_arena *from);
 typedef struct {
   weft_simd_shape shape;
   weft_arena *arena;
+  bool uncached;  // the weights come from memory on every inference
 } weft_planner;
 
 // Each fills a zeroed plan, and returns false if memory runs out.
@@ -31,7 +32,7 @@ bool weft_plan_operator(weft_planner planner, const weft_graph *graph, const wef
 bool weft_plan_sparse(weft_planner planner, const weft_conv *layer, const uint8_t *weights,
                       const weft_plan *dense, weft_plan *plan);
 
-bool weft_suits_streaming(weft_simd_shape shape, const weft_conv *conv);
+bool weft_suits_streaming(weft_planner planner, const weft_conv *conv);
 
 // These finish a plan whose staging is set. The first gives no blocks if too few bytes are saved.
 bool weft_pack_streamed(weft_planner planner, const weft_conv *conv, const uint8_t *weights,

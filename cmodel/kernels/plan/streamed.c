@@ -1,12 +1,12 @@
-// Keeps a large fully connected layer's weights as header-body streams, one for each block.
+// Keeps a fully connected layer's weights as header-body streams, one for each block.
 #include <math.h>
 #include <stdlib.h>
 
 #include "plan/planner.h"
 #include "weft/host.h"
 
-// Smaller layers stay in the second-level cache, and shorter filters do not repay their last sum.
-enum { MIN_WEIGHTS = 1 << 20, MIN_TAPS = 256 };
+// Shorter filters do not repay their last sum.
+enum { MIN_TAPS = 256 };
 
 // Room for any one block.
 typedef struct {
@@ -57,10 +57,10 @@ static bool pack_block(weft_planner planner, const weft_conv *conv, const uint8_
   return block->weights != NULL;
 }
 
-bool weft_suits_streaming(weft_simd_shape shape, const weft_conv *conv) {
-  return shape.quick_planes && !conv->depthwise && conv->y.kernel == 1 && conv->x.kernel == 1 &&
-         weft_conv_outputs(conv) == (size_t)conv->out_channels && conv->in_channels >= MIN_TAPS &&
-         weft_conv_macs(conv) >= MIN_WEIGHTS;
+bool weft_suits_streaming(weft_planner planner, const weft_conv *conv) {
+  return planner.uncached && planner.shape.quick_planes && !conv->depthwise &&
+         conv->y.kernel == 1 && conv->x.kernel == 1 &&
+         weft_conv_outputs(conv) == (size_t)conv->out_channels && conv->in_channels >= MIN_TAPS;
 }
 
 bool weft_pack_streamed(weft_planner planner, const weft_conv *conv, const uint8_t *weights,

@@ -1,18 +1,53 @@
-// AVX2. portable.h gives each function's contract.
+// AVX2, with or without AVX-VNNI and GFNI. portable.h gives each function's contract.
 #ifndef WEFT_KERNELS_SIMD_AVX2_H
 #define WEFT_KERNELS_SIMD_AVX2_H
 
 #include <immintrin.h>
 
-#define TIER(name) weft_avx2_##name
-#define TIER_NAME "avx2"
 #define VECTOR_BYTES 32
 #define ACCUMULATORS 9
 #define INPUT_OFFSET 0
-#define QUICK_PLANES 0
+#define BYTE_SHUFFLES 1
 
 #include "simd/vector.h"
 
+#ifdef __AVXVNNI__
+#define TIER(name) weft_avxvnni_##name
+#define TIER_NAME "avxvnni"
+#define QUICK_PLANES 1
+typedef uint8_t dot_element;
+
+// With the intrinsic, GCC 12 copies every accumulator on every step.
+INLINE vu32 v_dot(vu32 sums, vu8 inputs, vu8 weights) {
+  __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(inputs), "x"(weights));
+  return sums;
+}
+
+INLINE void v_store_elements(dot_element *to, vu8 bytes) { v_store(to, bytes); }
+
+INLINE void v_zip(const dot_element *const *sources, vu8 zipped[4]) {
+  __m256i pairs[2][2];
+  UNROLLED for (size_t i = 0; i < 2; i++) {
+    const __m256i a = (__m256i)v_load(sources[2 * i]), b = (__m256i)v_load(sources[2 * i + 1]);
+    pairs[i][0] = _mm256_unpacklo_epi8(a, b);
+    pairs[i][1] = _mm256_unpackhi_epi8(a, b);
+  }
+  UNROLLED for (size_t half = 0; half < 2; half++) {
+    zipped[2 * half] = (vu8)_mm256_unpacklo_epi16(pairs[0][half], pairs[1][half]);
+    zipped[2 * half + 1] = (vu8)_mm256_unpackhi_epi16(pairs[0][half], pairs[1][half]);
+  }
+}
+
+// As in avx512.h.
+#define V_MATRICES_TO_DELTAS(x)                                                                    \
+  _mm256_gf2p8affine_epi64_epi8(                                                                   \
+      _mm256_gf2p8affine_epi64_epi8(_mm256_set1_epi64x((int64_t)0x8040201008040201), (__m256i)(x), \
+                                    0),                                                            \
+      _mm256_set1_epi64x((int64_t)0xc0a0908884828180), 0)
+#else
+#define TIER(name) weft_avx2_##name
+#define TIER_NAME "avx2"
+#define QUICK_PLANES 0
 // Bytes would need vpmaddubsw, which saturates.
 typedef int16_t dot_element;
 
@@ -36,6 +71,7 @@ INLINE void v_zip(const dot_element *const *sources, vu8 zipped[4]) {
     zipped[2 * half + 1] = (vu8)_mm256_unpackhi_epi16(a, b);
   }
 }
+#endif
 
 INLINE void v_widen(vu8 bytes, vu32 zipped[4]) {
   const __m256i zero = _mm256_setzero_si256();
@@ -101,6 +137,11 @@ INLINE vu64 v_swap_middle(vu64 x) { return (vu64)_mm256_shuffle_epi32((__m256i)x
 
 INLINE vu8 v_look_up_16(vu8 table, vu8 indices) {
   return (vu8)_mm256_shuffle_epi8((__m256i)table, (__m256i)indices);
+}
+
+// Each 16 bytes from a source of their own.
+INLINE vu8 v_load_16s(const uint8_t *const *sources) {
+  return (vu8)_mm256_loadu2_m128i((const void *)sources[1], (const void *)sources[0]);
 }
 
 #include "simd/bmi2.h"

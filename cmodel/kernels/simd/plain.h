@@ -4,13 +4,24 @@
 
 #include "simd/planes.h"
 
+// Copies fewer bytes than a vector's, in two moves that overlap.
+INLINE void copy_short(uint8_t *to, const uint8_t *from, size_t count) {
+  UNROLLED for (size_t size = VECTOR_BYTES / 2; size > 0; size /= 2) {
+    if (count >= size) {
+      memcpy(to, from, size);
+      memcpy(to + count - size, from + count - size, size);
+      return;
+    }
+  }
+}
+
 // The first `count` bytes, up to a whole vector. No others are touched.
 INLINE vu8 v_load_part(const void *from, size_t count) {
   if (count == VECTOR_BYTES) {
     return v_load(from);
   }
   uint8_t bytes[VECTOR_BYTES] = {0};
-  memcpy(bytes, from, count);
+  copy_short(bytes, from, count);
   return v_load(bytes);
 }
 
@@ -20,7 +31,7 @@ INLINE void v_store_part(void *to, vu8 v, size_t count) {
   } else {
     uint8_t bytes[VECTOR_BYTES];
     v_store(bytes, v);
-    memcpy(to, bytes, count);
+    copy_short(to, bytes, count);
   }
 }
 

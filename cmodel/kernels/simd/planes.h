@@ -56,11 +56,55 @@ INLINE uint64_t take_nibbles(const uint8_t *body, size_t *plane, size_t size) {
   return bits & ((UINT64_C(1) << 4 * size) - 1);
 }
 
+// Each 64-bit lane holds the 8 planes of 8 codes.
+INLINE vu8 matrices_to_deltas(vu64 x) {
+#ifdef V_MATRICES_TO_DELTAS
+  return (vu8)V_MATRICES_TO_DELTAS(x);
+#elif BYTE_SHUFFLES
+  // A delta's bit is the code's next one, inverted by its lowest: cheaper on planes than on codes.
+  static const uint8_t lowest[16] = {0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8};
+  return (vu8)transpose_bits(x >> 8 ^ (vu64)v_look_up_16((vu8)x, v_table_16(lowest)));
+#else
+  return v_deltas((vu8)transpose_bits(x));
+#endif
+}
+
+#if BYTE_SHUFFLES
+#define PLANE(i, first, size) ((i) < (size) ? (first) + (i) : 0x80)
+#define EIGHT(f, ...)                                                                            \
+  f(0, __VA_ARGS__), f(1, __VA_ARGS__), f(2, __VA_ARGS__), f(3, __VA_ARGS__), f(4, __VA_ARGS__), \
+      f(5, __VA_ARGS__), f(6, __VA_ARGS__), f(7, __VA_ARGS__)
+#define PAIR(a, b) \
+  { EIGHT(PLANE, 0, a), EIGHT(PLANE, a, b) }
+#define PAIRS(b)                                                                                  \
+  PAIR(0, b), PAIR(1, b), PAIR(2, b), PAIR(3, b), PAIR(4, b), PAIR(5, b), PAIR(6, b), PAIR(7, b), \
+      PAIR(8, b)
+
+// With m = 8, one shuffle spreads the planes of two subsets.
+INLINE vu64 take_pairs(const uint8_t *body, size_t *plane, const uint8_t *sizes) {
+  static const _Alignas(16) uint8_t spreads[81][16] = {
+      PAIRS(0), PAIRS(1), PAIRS(2), PAIRS(3), PAIRS(4), PAIRS(5), PAIRS(6), PAIRS(7), PAIRS(8)};
+  const uint8_t *bodies[VECTOR_BYTES / 16], *orders[VECTOR_BYTES / 16];
+  UNROLLED for (size_t i = 0; i < VECTOR_BYTES / 16; i++) {
+    const size_t first = sizes[2 * i], second = sizes[2 * i + 1];
+    bodies[i] = body + *plane;
+    orders[i] = spreads[first + 9 * second];
+    *plane += first + second;
+  }
+  return (vu64)v_look_up_16(v_load_16s(bodies), v_load_16s(orders));
+}
+#endif
+
 // Body sizes in the form that the next two functions take them.
 INLINE vu8 v_size_keys(vu8 sizes) { return sizes; }
 
 // These read and write the bodies of one vector of deltas.
 INLINE vu8 v_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *sizes, size_t m) {
+#if BYTE_SHUFFLES
+  if (m == 8) {
+    return matrices_to_deltas(take_pairs(body, plane, sizes));
+  }
+#endif
   vu64 x = {0};
   UNROLLED for (size_t i = 0; i < VECTOR_BYTES / 8; i++) {
     if (m == 4) {
@@ -76,7 +120,7 @@ INLINE vu8 v_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *siz
       *plane += sizes[i / 2];
     }
   }
-  return v_deltas((vu8)transpose_bits(planes_to_matrices(x, m)));
+  return matrices_to_deltas(planes_to_matrices(x, m));
 }
 
 INLINE void v_put_subsets(uint8_t *body, size_t *plane, const uint8_t *sizes, size_t m,
