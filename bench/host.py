@@ -227,7 +227,9 @@ def race_peers(
         furthest = max(furthest, distance(ours, rival.output()))
         if name == "reference" and distance(ours, rival.output()) > 1e-5:
             sys.exit("weft's output differs from that of the reference kernels")
-    seconds = host.race([lambda: host.c.bench_infer(network), *(r.run for r in rivals.values())])
+    seconds = host.race(
+        [functools.partial(host.c.bench_infer, network), *(r.run for r in rivals.values())]
+    )
     weft, *others = (1e6 * each for each in seconds)
     return weft, dict(zip(rivals, others, strict=True)), furthest
 

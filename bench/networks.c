@@ -14,7 +14,7 @@ static weft_status prepare(bench_network *network, weft_error *error) {
   WEFT_TRY(weft_image_build(graph->weights, graph->weights_count, &codec, 1, weft_host_encode,
                             &network->image, error));
   WEFT_TRY(weft_host_create(graph, &network->image, &network->engine, error));
-  return weft_tensors_create(graph, &network->tensors, error);
+  return weft_host_tensors_create(graph, &network->tensors, error);
 }
 
 // Takes over the graph, which a call that returned `status` has made.
@@ -38,9 +38,9 @@ bench_network *bench_open_model(const char *path, weft_error *error) {
 }
 
 bench_network *bench_open_layer(int32_t size, int32_t in_channels, int32_t out_channels,
-                                int32_t kernel, int32_t stride, bool depthwise, int32_t percent, weft_error *error) {
-  weft_conv conv =
-      weft_square_conv(size, in_channels, out_channels, kernel, stride, depthwise);
+                                int32_t kernel, int32_t stride, bool depthwise, int32_t percent,
+                                weft_error *error) {
+  weft_conv conv = weft_square_conv(size, in_channels, out_channels, kernel, stride, depthwise);
   conv.activation_type = WEFT_UINT8;
   conv.in_zero_point = conv.out_zero_point = conv.out_min = 0;
   conv.out_max = UINT8_MAX;

@@ -1,6 +1,6 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 add_library(weft_host STATIC
-  codec.c engine.c select.c
+  codec.c engine.c select.c tensors.c
   plan/arena.c plan/conv.c plan/dense.c plan/depthwise.c plan/operators.c plan/rescale.c
   plan/sparse.c plan/streamed.c)
 target_include_directories(weft_host PRIVATE . ..)

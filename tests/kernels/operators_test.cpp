@@ -36,6 +36,11 @@ class OneLayer {
     Must(weft_graph_add_input(&graph, node.input_count++, Error()));
   }
 
+  void AddConstant(const weft_tensor &tensor) {
+    Must(weft_graph_add_tensor(&graph, &tensor, Error()));
+    node.input_count++;
+  }
+
   int32_t Lowest() const { return type_ == WEFT_INT8 ? -128 : 0; }
 
   Graph graph;
@@ -45,7 +50,7 @@ class OneLayer {
   weft_random *random_;
   weft_dtype type_;
   char name_[2] = "t";
-  size_t inputs_[2] = {0, 1};
+  size_t inputs_[3] = {0, 1, 2};
   weft_clamp relu6_ = {0, 6};
 };
 
@@ -72,14 +77,16 @@ TEST_P(HostOperators, AddSubtractAndMultiply) {
       one.AddInput(one.RandomTensor(weft_random_percent(random, 5) ? weft_shape{} : shape));
     }
     Must(weft_add_binary(&one.node, Error()));
-    ExpectGoldenOutput(one.graph, random);
+    ExpectGoldenOutput(one.graph, random, weft_random_range(random, 1, 3));
   });
 }
 
 TEST_P(HostOperators, Pools) {
   ForSeeds(300, [](weft_random *random) {
-    OneLayer one(weft_random_percent(random, 60) ? WEFT_OP_AVERAGE_POOL : WEFT_OP_MAX_POOL, random);
-    weft_tensor input = one.node.output;
+    const weft_op ops[] = {WEFT_OP_AVERAGE_POOL, WEFT_OP_MAX_POOL, WEFT_OP_MEAN_POOL};
+    OneLayer one(ops[weft_random_range(random, 0, 2)], random);
+    const bool rescales = one.node.op == WEFT_OP_MEAN_POOL && weft_random_percent(random, 70);
+    weft_tensor input = rescales ? one.RandomTensor({}) : one.node.output;
     input.shape = RandomImage(random);
     one.AddInput(input);
     const bool same = weft_random_percent(random, 50);
@@ -121,6 +128,25 @@ TEST_P(HostOperators, Softmax) {
     Must(weft_add_softmax(&one.node, saturates ? 0.01F : 1, Error()));
     ExpectGoldenOutput(one.graph, random);
   });
+}
+
+TEST_P(HostOperators, QuantisesOnSeveralThreadsAndPerAxis) {
+  weft_random random = {1};
+  for (const bool per_axis : {false, true}) {
+    OneLayer one(WEFT_OP_QUANTISE, &random);
+    weft_tensor input = one.RandomTensor({2, {20001, 3}});
+    input.type = WEFT_FLOAT32;
+    one.AddInput(input);
+    float scales[] = {0.5F, 1, 2};
+    int32_t zero_points[] = {1, 20, 100};
+    if (per_axis) {
+      one.AddConstant({input.name, WEFT_FLOAT32, {1, {3}}, 0, 0, scales});
+      one.AddConstant({input.name, WEFT_INT32, {1, {3}}, 0, 0, zero_points});
+    }
+    Must(per_axis ? weft_add_axis_conversion(&one.node, 1, Error())
+                  : weft_add_conversion(&one.node, Error()));
+    ExpectGoldenOutput(one.graph, &random, 3);
+  }
 }
 
 TEST_P(HostOperators, QuantisesAnyFloat) {

@@ -2,6 +2,7 @@
 #ifndef WEFT_TESTS_KERNELS_TIERS_H
 #define WEFT_TESTS_KERNELS_TIERS_H
 
+#include <cstring>
 #include <list>
 
 #include "support/guarded.h"
@@ -56,6 +57,9 @@ inline void ExpectGoldenOutput(const weft_graph &graph, weft_random *random, uin
   for (size_t i = 0; i < graph.tensor_count; i++) {
     expected[i].resize(weft_tensor_bytes(&graph.tensors[i]));
     weft_random_fill(random, expected[i].data(), expected[i].size());
+    if (graph.tensors[i].constant != nullptr) {
+      std::memcpy(expected[i].data(), graph.tensors[i].constant, expected[i].size());
+    }
     golden_tensors.push_back(expected[i].data());
     host_tensors.push_back(actual.emplace_back(expected[i], at_end).data());
   }

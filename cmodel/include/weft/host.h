@@ -29,6 +29,10 @@ void weft_host_assume_cache(size_t bytes);
 weft_status weft_host_create(const weft_graph *graph, const weft_image *image, weft_engine **engine,
                              weft_error *error);
 
+// Like weft_tensors_create(), but tensors that are never needed together share memory, which keeps
+// it in the caches. After weft_walk() only the graph's inputs and outputs hold their values.
+weft_status weft_host_tensors_create(const weft_graph *graph, void ***tensors, weft_error *error);
+
 enum { WEFT_HOST_MAX_THREADS = 256 };
 
 // Lets a host engine share each large layer among OpenMP threads; it starts with one. The outputs

@@ -10,6 +10,9 @@ typedef struct {
   size_t count, filters, channels;
   uint8_t *output;
   weft_byte_clamp clamp;
+  // Pixels whose offsets lie outside these bounds need not take the first or last kernel row.
+  uint32_t top_end, bottom_first;
+  const uint8_t *next;  // weights to fetch meanwhile, or NULL
 } strip;
 
 typedef vu32 tile_sums[WEFT_MAX_TILE_PIXELS][4];
@@ -28,8 +31,20 @@ INLINE void sum_tile(size_t pixels, size_t vectors, const strip *s, size_t first
       tile[p][v] = (vu32)v_load(block->bias + v * LANES);
     }
   }
-  const uint8_t *packed = block->weights;
-  for (size_t step = 0; step < block->steps; step++, packed += vectors * VECTOR_BYTES) {
+  // A tile that reaches past the band has offsets of 0 there, so it looks at its last real pixel.
+  const uint32_t last = s->pixel_offsets[min_size(first + pixels, s->count) - 1];
+  const size_t start = last < s->top_end ? block->top_steps : 0;
+  const size_t end =
+      block->steps - (s->pixel_offsets[first] >= s->bottom_first ? block->bottom_steps : 0);
+  const uint8_t *packed = block->weights + start * vectors * VECTOR_BYTES;
+  // The first four tiles each fetch a quarter of the next block.
+  const uint8_t *next = s->next && first < 4 * pixels
+                            ? s->next + first / pixels * block->steps * VECTOR_BYTES
+                            : block->weights;
+  for (size_t step = start; step < end; step++, packed += vectors * VECTOR_BYTES) {
+    if (vectors == 4 && pixels > 1) {
+      __builtin_prefetch(next + step * VECTOR_BYTES, 0, 2);
+    }
     const size_t offset = block->offsets[step];
     vu8 weights[4];
     UNROLLED for (size_t v = 0; v < vectors; v++) {
@@ -93,9 +108,6 @@ __attribute__((noinline)) static void run_buffered(const strip *whole) {
   }
 }
 
-// Keeps the compiler from holding in registers what `pointer` leads to, and spilling sums for it.
-#define RELOAD(pointer) __asm__ volatile("" : "+r"(pointer) : : "memory")
-
 INLINE void rescale_tile(weft_rescale_form form, size_t vectors, const vector_rescale *loaded,
                          tile_sums tile) {
   UNROLLED for (size_t v = 0; v < vectors; v++) {
@@ -151,19 +163,25 @@ __attribute__((noinline)) static size_t run_fused(const strip *s) {
 }
 
 static void dense_band(const weft_conv_plan *conv, weft_range blocks, const dot_element *staged,
-                       size_t rows, uint8_t *output) {
-  const size_t channels = conv->out_channels;
+                       weft_range rows, uint8_t *output) {
+  const size_t channels = conv->out_channels, count = rows.end - rows.first;
+  const uint32_t row_pitch = (uint32_t)(conv->staging.stride * conv->staging.pitch);
   for (size_t b = blocks.first; b < blocks.end; b++) {
     uint8_t *first = output + b * VECTOR_BYTES;
     strip s = {
         .block = &conv->blocks[b],
         .staged = staged,
         .pixel_offsets = conv->pixels,
-        .count = rows * conv->out_width,
+        .count = count * conv->out_width,
         .filters = min_size(VECTOR_BYTES, channels - b * VECTOR_BYTES),
         .channels = channels,
         .output = first,
         .clamp = conv->clamp,
+        .top_end = conv->blank_top && rows.first == 0 ? row_pitch : 0,
+        .bottom_first = conv->blank_bottom && rows.end == conv->out_height
+                            ? (uint32_t)(count - 1) * row_pitch
+                            : UINT32_MAX,
+        .next = b + 1 < blocks.end ? conv->blocks[b + 1].weights : NULL,
     };
     // Very few filters requantise faster from the buffer, where they lie without gaps.
     if (s.block->rescales.form != WEFT_RESCALE_ANY && channels > LANES / 2 &&
@@ -173,7 +191,10 @@ static void dense_band(const weft_conv_plan *conv, weft_range blocks, const dot_
       s.pixel_offsets += done;
       s.output += s.count ? done * channels : 0;
     }
-    run_buffered(&s);
+    if (s.count > 0) {
+      s.next = NULL;
+      run_buffered(&s);
+    }
   }
 }
 

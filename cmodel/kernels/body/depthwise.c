@@ -121,7 +121,8 @@ static void run_block(const weft_conv_plan *conv, size_t index, const dot_elemen
 }
 
 static void depthwise_band(const weft_conv_plan *conv, weft_range blocks, const dot_element *staged,
-                           size_t rows, uint8_t *output) {
+                           weft_range band, uint8_t *output) {
+  const size_t rows = band.end - band.first;
   for (size_t row = 0; row < rows; row += MAX_STRIP_ROWS) {
     for (size_t b = blocks.first; b < blocks.end; b++) {
       run_block(conv, b, staged + row * conv->staging.stride * conv->staging.pitch,

@@ -1,15 +1,6 @@
 // Operators that map each element, or pair of elements, to one.
 #include "body/requantise.h"
 
-INLINE void rescale_uniform(const weft_rescales *rescales, const vu32 values[4], vi32 results[4]) {
-  const vector_rescale one = load_rescale(rescales, 0), loaded[4] = {one, one, one, one};
-  if (rescales->form == WEFT_RESCALE_ANY) {
-    rescale_quad(rescales, loaded, WEFT_RESCALE_ANY, 4, values, results);
-  } else {
-    rescale_quad(rescales, loaded, WEFT_RESCALE_SIGNED, 4, values, results);
-  }
-}
-
 // TFLite's three rescalings, one by one.
 __attribute__((noinline)) static vu8 add_exactly(const weft_binary_plan *add, vu8 a, vu8 b) {
   vu32 values[4];
@@ -109,7 +100,8 @@ void TIER(binary)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *
   }
 }
 
-// The nearest integer, ties away from zero; far values only stay far, and NaN is far below.
+// The nearest integer, ties away from zero; far values only stay far, and NaN is far
+// below.
 INLINE vi32 nearest(vf32 x) {
   const vi32 above = x > 1024, below = ~(x >= -1024);
   x = (vf32)((vi32)x & ~(above | below));

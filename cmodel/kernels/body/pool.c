@@ -32,6 +32,22 @@ INLINE vu8 average(window w, weft_byte_clamp clamp) {
   return clamp_quad(results, clamp);
 }
 
+INLINE vu8 rescaled_sum(window w, uint32_t bias, uint8_t flip, const weft_rescales *rescales,
+                        weft_byte_clamp clamp) {
+  const vu32 biases = (vu32){0} + bias;
+  vu32 sums[4] = {biases, biases, biases, biases};
+  vi32 results[4];
+  add_window(w, flip, sums);
+  rescale_uniform(rescales, sums, results);
+  return clamp_quad(results, clamp);
+}
+
+INLINE vu8 mean(window w, const weft_pool_plan *plan) {
+  const uint32_t terms = (uint32_t)(w.rows * w.columns);
+  return rescaled_sum(w, -terms * plan->in_zero_point, plan->clamp.flip, plan->by_terms[terms],
+                      plan->clamp);
+}
+
 INLINE vu8 maximum(window w, weft_byte_clamp clamp) {
   vu8 largest = {0};
   for (size_t y = 0; y < w.rows; y++) {
@@ -44,14 +60,7 @@ INLINE vu8 maximum(window w, weft_byte_clamp clamp) {
   return clamp_bytes(largest, clamp);
 }
 
-// The number of inputs under one output, and the first of them.
-INLINE size_t clip(weft_axis axis, int32_t output, size_t *first) {
-  const int64_t start = (int64_t)output * axis.stride - axis.pad, end = start + axis.kernel;
-  *first = start < 0 ? 0 : (size_t)start;
-  return (size_t)(end < axis.input ? end : axis.input) - *first;
-}
-
-INLINE void pool(bool averages, const weft_pool_plan *plan, const uint8_t *input,
+INLINE void pool(weft_op op, const weft_pool_plan *plan, const uint8_t *input,
                  uint8_t *restrict output) {
   const weft_pool shape = plan->shape;
   const size_t channels = (size_t)shape.channels;
@@ -59,13 +68,16 @@ INLINE void pool(bool averages, const weft_pool_plan *plan, const uint8_t *input
   for (int32_t image = 0; image < shape.batch; image++, input += shape.y.input * w.row_pitch) {
     for (int32_t y = 0; y < shape.y.output; y++) {
       size_t top, left;
-      w.rows = clip(shape.y, y, &top);
+      w.rows = weft_clip(shape.y, y, &top);
       for (int32_t x = 0; x < shape.x.output; x++, output += channels) {
-        w.columns = clip(shape.x, x, &left);
+        w.columns = weft_clip(shape.x, x, &left);
         for (size_t c = 0; c < channels; c += VECTOR_BYTES) {
           w.first = input + top * w.row_pitch + left * channels + c;
           w.count = min_size(VECTOR_BYTES, channels - c);
-          v_store_part(output + c, averages ? average(w, plan->clamp) : maximum(w, plan->clamp),
+          v_store_part(output + c,
+                       op == WEFT_OP_AVERAGE_POOL ? average(w, plan->clamp)
+                       : op == WEFT_OP_MAX_POOL   ? maximum(w, plan->clamp)
+                                                  : mean(w, plan),
                        w.count);
         }
       }
@@ -76,13 +88,19 @@ INLINE void pool(bool averages, const weft_pool_plan *plan, const uint8_t *input
 void TIER(average_pool)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
                         weft_worker worker) {
   (void)worker;
-  pool(true, &plan->pool, inputs[0], output);
+  pool(WEFT_OP_AVERAGE_POOL, &plan->pool, inputs[0], output);
 }
 
 void TIER(max_pool)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
                     weft_worker worker) {
   (void)worker;
-  pool(false, &plan->pool, inputs[0], output);
+  pool(WEFT_OP_MAX_POOL, &plan->pool, inputs[0], output);
+}
+
+void TIER(mean_pool)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
+                     weft_worker worker) {
+  (void)worker;
+  pool(WEFT_OP_MEAN_POOL, &plan->pool, inputs[0], output);
 }
 
 void TIER(sum)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
@@ -93,12 +111,8 @@ void TIER(sum)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *out
     for (size_t c = 0; c < sum.inner; c += VECTOR_BYTES) {
       const window w = {inputs[0] + outer * sum.terms * sum.inner + c, 1, sum.terms, 0, sum.inner,
                         min_size(VECTOR_BYTES, sum.inner - c)};
-      const vu32 bias = (vu32){0} + sum.bias;
-      vu32 sums[4] = {bias, bias, bias, bias};
-      vi32 results[4];
-      add_window(w, sum.flip, sums);
-      rescale_quad(sum.rescales, NULL, WEFT_RESCALE_ANY, 4, sums, results);
-      v_store_part(output + c, clamp_quad(results, sum.clamp), w.count);
+      v_store_part(output + c, rescaled_sum(w, sum.bias, sum.flip, sum.rescales, sum.clamp),
+                   w.count);
     }
   }
 }

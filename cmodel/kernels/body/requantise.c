@@ -1,15 +1,16 @@
 #include "body/requantise.h"
 
-void TIER(rescale_any)(const weft_rescales *rescales, size_t lanes, uint32_t *values) {
+void TIER(rescale_any)(const weft_rescales *restrict rescales, size_t lanes,
+                       uint32_t *restrict values) {
+  const int64_t even = rescales->ties_to_even;
   for (size_t i = 0; i < lanes; i++) {
     const uint32_t value = values[i] << rescales->left[i], twice = rescales->twice[i];
-    const int shift = 32 + rescales->right[i];
+    const int64_t shift = 32 + rescales->right[i];
     int64_t x = (int64_t)(int32_t)value * rescales->mantissa[i];
-    if (rescales->ties_to_even) {
-      x += (x >> shift & 1) - 1;
-    }
-    x = (x + (INT64_C(1) << (shift - 1)) + twice / 2 - (value & twice)) >> shift;
-    values[i] = (uint32_t)(x < INT32_MIN ? INT32_MIN : x > INT32_MAX ? INT32_MAX : x);
+    x -= ~(x >> shift) & even;
+    x = (((x + twice / 2 - (value & twice)) >> (shift - 1)) + 1) >> 1;
+    x = x < INT32_MIN ? INT32_MIN : x;
+    values[i] = (uint32_t)(x > INT32_MAX ? INT32_MAX : x);
   }
 }
 

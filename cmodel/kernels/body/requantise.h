@@ -69,6 +69,16 @@ INLINE void rescale_quad(const weft_rescales *rescales, const vector_rescale *lo
   }
 }
 
+// For one multiplier in every lane.
+INLINE void rescale_uniform(const weft_rescales *rescales, const vu32 values[4], vi32 results[4]) {
+  const vector_rescale one = load_rescale(rescales, 0), loaded[4] = {one, one, one, one};
+  if (rescales->form == WEFT_RESCALE_ANY) {
+    rescale_quad(rescales, loaded, WEFT_RESCALE_ANY, 4, values, results);
+  } else {
+    rescale_quad(rescales, loaded, WEFT_RESCALE_SIGNED, 4, values, results);
+  }
+}
+
 INLINE vu8 clamp_bytes(vu8 bytes, weft_byte_clamp clamp) {
   return v_min(v_max(bytes, v_bytes(clamp.min)), v_bytes(clamp.max)) ^ clamp.flip;
 }

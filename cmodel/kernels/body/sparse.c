@@ -6,11 +6,13 @@ enum { STEP_DOTS = WEFT_STEP_WEIGHTS / DOT_DEPTH, SUBSETS = LANES / 2 };
 
 // One chunk of one tile.
 typedef struct {
-  const weft_sparse_plan *plan;
-  const uint32_t *starts;
+  const weft_sparse_filter *filters;
+  const uint32_t *steps, *starts;
   vu8 *staged;
   vu32 *partial;  // sums over the chunks before, a run for each filter
   bool first;
+  weft_rescale_form form;
+  weft_byte_clamp clamp;
 } tile_chunk;
 
 // Stages four channels of each lane.
@@ -63,13 +65,11 @@ INLINE void sum_filter(size_t run, tile_chunk job, size_t filter, vu32 sums[WEFT
   const bool two_sets = run < 7 && 2 * run <= ACCUMULATORS;
   vu32 others[WEFT_MAX_RUN];
   UNROLLED for (size_t p = 0; p < run; p++) {
-    sums[p] =
-        job.first ? (vu32){0} + job.plan->filters[filter].bias : job.partial[filter * run + p];
+    sums[p] = job.first ? (vu32){0} + job.filters[filter].bias : job.partial[filter * run + p];
     others[p] = (vu32){0};
   }
-  const uint32_t *end = job.plan->steps + job.starts[filter + 1];
-  for (const uint32_t *step = job.plan->steps + job.starts[filter]; step < end;
-       step += 1 + STEP_DOTS) {
+  const uint32_t *end = job.steps + job.starts[filter + 1];
+  for (const uint32_t *step = job.steps + job.starts[filter]; step < end; step += 1 + STEP_DOTS) {
     const vu8 *inputs = (const vu8 *)((const uint8_t *)job.staged + step[0]);
     UNROLLED for (size_t d = 0; d < STEP_DOTS; d++) {
       const vu8 weights = v_broadcast(step + 1 + d);
@@ -102,25 +102,29 @@ INLINE void rescale_run(weft_rescale_form form, size_t run, const weft_sparse_fi
   UNROLLED for (size_t p = 0; p < run; p++) { results[4 * p] = rescale(sums[p], &r, form); }
 }
 
-// Finishes up to a vector of filters. Each lane of `bytes[p][i]` gets the outputs of four.
-INLINE void finish_sums(size_t run, tile_chunk job, size_t first, size_t count,
-                        vu8 bytes[WEFT_MAX_RUN][LANES]) {
-  const weft_byte_clamp clamp = job.plan->clamp;
-  vi32 results[4 * WEFT_MAX_RUN] = {{0}};
-  for (size_t i = 0; i < count; i++) {
+// Finishes up to four filters. Each lane of `bytes[p * LANES]` gets their outputs.
+INLINE void finish_four(size_t run, tile_chunk job, size_t first, size_t count, vu8 *bytes) {
+  vi32 results[4 * WEFT_MAX_RUN];
+  for (size_t i = 0; i < 4; i++) {
+    const size_t filter = first + (i < count ? i : 0);
+    vi32 *to = results + i;
     vu32 sums[WEFT_MAX_RUN];
-    sum_filter(run, job, first + i, sums);
-    const weft_sparse_filter *filter = &job.plan->filters[first + i];
-    if (job.plan->form == WEFT_RESCALE_PLAIN) {
-      rescale_run(WEFT_RESCALE_PLAIN, run, filter, sums, results + i % 4);
+    sum_filter(run, job, filter, sums);
+    RELOAD(to);
+    if (job.form == WEFT_RESCALE_PLAIN) {
+      rescale_run(WEFT_RESCALE_PLAIN, run, &job.filters[filter], sums, to);
     } else {
-      rescale_run(WEFT_RESCALE_SIGNED, run, filter, sums, results + i % 4);
+      rescale_run(WEFT_RESCALE_SIGNED, run, &job.filters[filter], sums, to);
     }
-    if (i % 4 == 3 || i + 1 == count) {
-      UNROLLED for (size_t p = 0; p < run; p++) {
-        bytes[p][i / 4] = v_transpose_bytes(clamp_quad(results + 4 * p, clamp));
-      }
-    }
+  }
+  UNROLLED for (size_t p = 0; p < run; p++) {
+    bytes[p * LANES] = v_transpose_bytes(clamp_quad(results + 4 * p, job.clamp));
+  }
+}
+
+INLINE void finish_sums(size_t run, tile_chunk job, size_t first, size_t end, vu8 *bytes) {
+  for (; first < end; first += 4) {
+    finish_four(run, job, first, end - first, bytes++);
   }
 }
 
@@ -144,12 +148,21 @@ static void scatter(const uint32_t *targets, const vu8 bytes[LANES], size_t coun
    : (run) == 5 ? function(5, __VA_ARGS__) \
                 : function(4, __VA_ARGS__))
 
-static void finish_tile(tile_chunk job, const uint32_t *targets, weft_range filters,
-                        vu8 bytes[WEFT_MAX_RUN][LANES], uint8_t *output) {
-  const size_t run = job.plan->run;
+__attribute__((noinline)) static void keep_chunk(size_t run, const tile_chunk *job,
+                                                 weft_range filters) {
+  FOR_RUN(run, keep_sums, *job, filters.first, filters.end);
+}
+
+__attribute__((noinline)) static void finish_block(size_t run, const tile_chunk *job,
+                                                   weft_range filters, vu8 *bytes) {
+  FOR_RUN(run, finish_sums, *job, filters.first, filters.end, bytes);
+}
+
+static void finish_tile(size_t run, const tile_chunk *job, const uint32_t *targets,
+                        weft_range filters, vu8 bytes[WEFT_MAX_RUN][LANES], uint8_t *output) {
   for (size_t first = filters.first; first < filters.end; first += VECTOR_BYTES) {
     const size_t count = min_size(VECTOR_BYTES, filters.end - first);
-    FOR_RUN(run, finish_sums, job, first, count, bytes);
+    finish_block(run, job, (weft_range){first, first + count}, bytes[0]);
     for (size_t p = 0; p < run; p++) {
       scatter(targets + p * LANES, bytes[p], count, output + first);
     }
@@ -168,13 +181,19 @@ void TIER(sparse)(const weft_plan *whole, const uint8_t *const *inputs, uint8_t 
   vu8 *staged = worker.scratch, bytes[WEFT_MAX_RUN][LANES] = {{{0}}};
   for (size_t tile = tiles.first; tile < tiles.end; tile++) {
     for (size_t chunk = 0; chunk < plan.chunks; chunk++) {
-      const tile_chunk job = {&plan, plan.starts + chunk * plan.out_channels, staged,
-                              (vu32 *)staged + plan.staged_bytes / VECTOR_BYTES, chunk == 0};
+      const tile_chunk job = {plan.filters,
+                              plan.steps,
+                              plan.starts + chunk * plan.out_channels,
+                              staged,
+                              (vu32 *)staged + plan.staged_bytes / VECTOR_BYTES,
+                              chunk == 0,
+                              plan.form,
+                              plan.clamp};
       stage_chunk(&plan, inputs[0], tile, chunk, staged);
       if (chunk + 1 < plan.chunks) {
-        FOR_RUN(plan.run, keep_sums, job, filters.first, filters.end);
+        keep_chunk(plan.run, &job, filters);
       } else {
-        finish_tile(job, plan.targets + tile * plan.run * LANES, filters, bytes, output);
+        finish_tile(plan.run, &job, plan.targets + tile * plan.run * LANES, filters, bytes, output);
       }
     }
   }

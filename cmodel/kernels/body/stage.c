@@ -98,7 +98,8 @@ void TIER(run_bands)(const weft_conv_plan *conv, band_kernel *kernel, const uint
     const size_t count = min_size(conv->band_rows, min_size(height - row, rows.end - at));
     stage_band(staging, input + at / height * image_bytes, input + conv->batch * image_bytes, row,
                count, worker.scratch);
-    kernel(conv, blocks, worker.scratch, count, output + at * conv->out_width * conv->out_channels);
+    kernel(conv, blocks, worker.scratch, (weft_range){row, row + count},
+           output + at * conv->out_width * conv->out_channels);
     at += count;
   }
 }

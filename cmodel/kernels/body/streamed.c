@@ -16,7 +16,6 @@ typedef struct {
 } stream;
 
 INLINE vu32 add_vector(vu32 sums, stream *s, const uint8_t *keys, const dot_element *inputs) {
-  __builtin_prefetch(s->body + s->plane + AHEAD);
   return v_dot(sums, v_load(inputs), v_take_subsets(s->body, &s->plane, keys, M));
 }
 
@@ -31,11 +30,16 @@ INLINE vu32 sum_chunk(stream *s, const dot_element *inputs, size_t count) {
   s->headers += count / M / 8 * HEADER_BITS;
   vu32 sums[4] = {{0}};
   size_t at = 0;
+#pragma GCC unroll 1
   for (; at + (size_t)4 * VECTOR_BYTES <= count;) {
     UNROLLED for (size_t v = 0; v < 4; v++, at += VECTOR_BYTES) {
+      if (v * VECTOR_BYTES % 128 == 0) {
+        __builtin_prefetch(s->body + s->plane + AHEAD);
+      }
       sums[v] = add_vector(sums[v], s, keys + at / M, inputs + at);
     }
   }
+#pragma GCC unroll 1
   for (; at < count; at += VECTOR_BYTES) {
     sums[0] = add_vector(sums[0], s, keys + at / M, inputs + at);
   }
@@ -60,7 +64,7 @@ static void sum_block(const weft_block *block, const dot_element *inputs, size_t
 }
 
 static void streamed_band(const weft_conv_plan *conv, weft_range blocks, const dot_element *staged,
-                          size_t rows, uint8_t *output) {
+                          weft_range rows, uint8_t *output) {
   alignas(VECTOR_BYTES) uint32_t sums[VECTOR_BYTES] = {0};
   for (size_t b = blocks.first; b < blocks.end; b++) {
     const size_t filters = min_size(VECTOR_BYTES, conv->out_channels - b * VECTOR_BYTES);
@@ -68,7 +72,7 @@ static void streamed_band(const weft_conv_plan *conv, weft_range blocks, const d
               sums);
     TIER(requantise)
     (&conv->blocks[b].rescales, conv->clamp, sums,
-     &(output_rows){output + b * VECTOR_BYTES, rows, 0, filters, filters, filters, false});
+     &(output_rows){output + b * VECTOR_BYTES, rows.end, 0, filters, filters, filters, false});
   }
 }
 

@@ -26,6 +26,7 @@ const weft_tier TIER(tier) = {
             [WEFT_KERNEL_TABLE] = TIER(table),
             [WEFT_KERNEL_AVERAGE_POOL] = TIER(average_pool),
             [WEFT_KERNEL_MAX_POOL] = TIER(max_pool),
+            [WEFT_KERNEL_MEAN_POOL] = TIER(mean_pool),
             [WEFT_KERNEL_SUM] = TIER(sum),
             [WEFT_KERNEL_QUANTISE] = TIER(quantise),
             [WEFT_KERNEL_SOFTMAX] = TIER(softmax),

@@ -59,6 +59,8 @@ static bool pack_steps(weft_planner planner, filter_runs runs, size_t filters, w
       while (fill_step(planner.shape, work.operands + run * runs.run_length + i, runs.taps, filters,
                        count, memset(work.weights + block->steps * step_bytes, 0, step_bytes))) {
         work.offsets[block->steps++] = (uint32_t)(offset + i);
+        block->top_steps += run < runs.runs_per_row;
+        block->bottom_steps += (run + runs.runs_per_row) * runs.run_length >= runs.taps;
       }
     }
   }
@@ -112,6 +114,11 @@ bool weft_pack_dense(weft_planner planner, const weft_conv *conv, const uint8_t 
                           malloc(max_steps * sizeof *work.offsets),
                           malloc(max_steps * step_size(planner.shape, filters))};
   weft_block *blocks = weft_arena_alloc(planner.arena, plan->block_count * sizeof *blocks);
+  const weft_axis y = conv->y;
+  const bool blank = plan->staging.padding == planner.shape.input_offset && y.kernel > 1;
+  plan->blank_top = blank && y.pad > 0;
+  plan->blank_bottom = blank && (y.output - 1) * plan->staging.stride + plan->staging.extent >
+                                    (size_t)y.pad + y.input;
   plan->blocks = blocks;
   plan->pixels = locate_pixels(planner.arena, conv, plan);
   bool ok = work.operands && work.offsets && work.weights && blocks && plan->pixels;

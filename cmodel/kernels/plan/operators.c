@@ -4,7 +4,10 @@
 #include "datapath/fixed_point.h"
 #include "plan/planner.h"
 
-enum { MIN_CHUNK = 2048 };
+enum {
+  MIN_CHUNK = 2048,
+  MAX_WINDOW = 1 << 14,  // pixels whose sum stays exact in a float
+};
 
 static bool is_8_bit(weft_dtype type) { return type == WEFT_INT8 || type == WEFT_UINT8; }
 
@@ -118,10 +121,48 @@ static bool plan_binary(weft_planner planner, const weft_graph *graph, const wef
 
 static void plan_pool(const weft_layer *layer, weft_dtype type, weft_plan *plan) {
   const weft_pool *pool = &layer->pool;
-  if ((int64_t)pool->y.kernel * pool->x.kernel <= 1 << 14) {  // sums stay exact in a float
+  if ((int64_t)pool->y.kernel * pool->x.kernel <= MAX_WINDOW) {
     plan->kernel = layer->op == WEFT_OP_MAX_POOL ? WEFT_KERNEL_MAX_POOL : WEFT_KERNEL_AVERAGE_POOL;
-    plan->pool = (weft_pool_plan){*pool, weft_plan_clamp(type, 0, pool->out_min, pool->out_max)};
+    plan->pool = (weft_pool_plan){.shape = *pool,
+                                  .clamp = weft_plan_clamp(type, 0, pool->out_min, pool->out_max)};
   }
+}
+
+// Plans the windows whose rows are as many as those under output row `y`.
+static bool plan_means(weft_planner planner, double ratio, int32_t y, weft_pool_plan *pool) {
+  size_t first;
+  const size_t rows = weft_clip(pool->shape.y, y, &first);
+  for (int32_t x = 0; x < pool->shape.x.output; x++) {
+    const size_t terms = rows * weft_clip(pool->shape.x, x, &first);
+    if (!pool->by_terms[terms]) {
+      weft_rescales *rescales = weft_arena_alloc(planner.arena, sizeof *rescales);
+      if (!rescales) {
+        return false;
+      }
+      plan_uniform(rescales, weft_multiplier_from(ratio / (double)terms), WEFT_ROUND_EVEN,
+                   (weft_value_range){255 * terms, false});
+      pool->by_terms[terms] = rescales;
+    }
+  }
+  return true;
+}
+
+static bool plan_mean_pool(weft_planner planner, const weft_tensor *input,
+                           const weft_tensor *output, const weft_pool *pool, weft_plan *plan) {
+  const int64_t terms = (int64_t)pool->y.kernel * pool->x.kernel;
+  if (terms > MAX_WINDOW || input->type != output->type) {
+    return true;
+  }
+  plan->kernel = WEFT_KERNEL_MEAN_POOL;
+  plan->pool = (weft_pool_plan){
+      *pool, weft_plan_clamp(output->type, output->zero_point, pool->out_min, pool->out_max),
+      weft_unsigned(input->type, input->zero_point),
+      weft_arena_alloc(planner.arena, (terms + 1) * sizeof(void *))};
+  bool ok = plan->pool.by_terms != NULL;
+  for (int32_t y = 0; ok && y < pool->y.output; y++) {
+    ok = plan_means(planner, (double)input->scale / output->scale, y, &plan->pool);
+  }
+  return ok;
 }
 
 // Covers one run of reduced axes that others follow, such as an image's height and width.
@@ -191,6 +232,8 @@ bool weft_plan_operator(weft_planner planner, const weft_graph *graph, const wef
     case WEFT_OP_MAX_POOL:
       plan_pool(layer, output->type, plan);
       return true;
+    case WEFT_OP_MEAN_POOL:
+      return plan_mean_pool(planner, input, output, &layer->pool, plan);
     case WEFT_OP_MEAN:
     case WEFT_OP_SUM:
       return plan_sum(planner, input, output, &layer->reduction, plan);

@@ -78,6 +78,7 @@ typedef struct {
   size_t steps;
   const uint32_t *offsets;  // of the staged inputs: one a step, or one an element if depthwise
   const uint8_t *weights;
+  size_t top_steps, bottom_steps;  // dense: how many belong to the first and the last kernel row
   bool rolling;  // depthwise: there are three steps, which read alike from consecutive rows
   unsigned omitted_size;  // streamed: `weights` is a header-body stream, a filter to a row
 } weft_block;
@@ -96,6 +97,8 @@ typedef struct {
   size_t span, block_count;
   const weft_block *blocks;
   const uint32_t *pixels;  // dense: where each pixel of a band has its first staged input
+  // Dense: under the first or the last row of outputs, that kernel row meets only inputs of 0.
+  bool blank_top, blank_bottom;
 } weft_conv_plan;
 
 // One lane of a weft_block, ready to broadcast.
@@ -147,7 +150,17 @@ typedef struct {
 typedef struct {
   weft_pool shape;
   weft_byte_clamp clamp;  // the zero point is that of the stored elements' 0
+  // A mean pool has the output's zero point there, and a multiplier for each number of terms.
+  uint32_t in_zero_point;
+  const weft_rescales **by_terms;
 } weft_pool_plan;
+
+// The number of inputs under one output, and the first of them.
+static inline size_t weft_clip(weft_axis axis, int32_t output, size_t *first) {
+  const int64_t start = (int64_t)output * axis.stride - axis.pad, end = start + axis.kernel;
+  *first = start < 0 ? 0 : (size_t)start;
+  return (size_t)(end < axis.input ? end : axis.input) - *first;
+}
 
 // Sums the middle axis of an outer x terms x inner array.
 typedef struct {
@@ -181,6 +194,7 @@ typedef enum {
   WEFT_KERNEL_TABLE,
   WEFT_KERNEL_AVERAGE_POOL,
   WEFT_KERNEL_MAX_POOL,
+  WEFT_KERNEL_MEAN_POOL,
   WEFT_KERNEL_SUM,
   WEFT_KERNEL_QUANTISE,
   WEFT_KERNEL_SOFTMAX,

@@ -227,6 +227,12 @@ INLINE vu64 pick_words(vu64 a, vu64 indices, vu64 b) {
 #define IDENTITY _mm512_set1_epi64((int64_t)0x8040201008040201)
 #define ZIGZAG _mm512_set1_epi64((int64_t)0xc0a0908884828180)
 
+// Waits for no other register, and keeps the load apart: the form that reads memory is slower.
+INLINE __m512i expand_in_place(__m512i bytes, __mmask64 present) {
+  __asm__("vpexpandb %0, %0%{%1%}%{z%}" : "+v"(bytes) : "Yk"(present));
+  return bytes;
+}
+
 INLINE vu8 v_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *keys, size_t m) {
   __m512i planes;
   if (m == 4) {
@@ -237,7 +243,7 @@ INLINE vu8 v_take_subsets(const uint8_t *body, size_t *plane, const uint8_t *key
   } else {
     planes = (__m512i)v_load(body + *plane * (m / 8));
     const uint64_t present = present_planes(keys, m, plane);
-    planes = m == 8 ? _mm512_mask_expand_epi8(fresh_zero(), present, planes)
+    planes = m == 8 ? expand_in_place(planes, present)
                     : _mm512_shuffle_epi8(
                           _mm512_mask_expand_epi16(fresh_zero(), (__mmask32)present, planes),
                           sixteen_bytes(0x0e0c0a0806040200, 0x0f0d0b0907050301));

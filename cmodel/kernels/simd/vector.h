@@ -72,9 +72,9 @@ INLINE vu8 v_first_bytes(size_t count) {
 
 // The table of v_look_up_16(): 16 bytes, repeated.
 INLINE vu8 v_table_16(const uint8_t *entries) {
-  uint8_t bytes[VECTOR_BYTES];
-  UNROLLED for (size_t i = 0; i < VECTOR_BYTES; i += 16) { memcpy(bytes + i, entries, 16); }
-  return v_load(bytes);
+  static const uint64_t odd[8] = {0, UINT64_MAX, 0, UINT64_MAX, 0, UINT64_MAX, 0, UINT64_MAX};
+  const uint64_t low = load_u64(entries), high = load_u64(entries + 8);
+  return (vu8)(low ^ ((vu64)v_load(odd) & (low ^ high)));
 }
 
 // Between deltas and their codes (docs/format.md).
