@@ -118,6 +118,12 @@ TEST_P(Convolution, EveryWidthOfAPointwiseLayer) {
   }
 }
 
+TEST_P(Convolution, LongFiltersOnFewPixels) {
+  for (size_t width = 1; width <= 36 && !HasFailure(); width++) {
+    Check({width, 5, 2}, {3, 3}, Range(30, 40), Range(4, 9));
+  }
+}
+
 TEST_P(Convolution, FewFilters) {
   for (size_t width = 5; width <= 52 && !HasFailure(); width++) {
     const size_t k = Range(2, 5);
@@ -137,6 +143,12 @@ TEST_P(Convolution, SeveralBandsAndChunks) {
   Check({23, 3, 1, 2}, {90, 3, 1, 2}, 70, 7);
   Check({300, 2, 1}, {9, 3, 2, 1, 4}, 5, 7);
   Check({37, 1}, {31, 1}, 150, 7);
+}
+
+TEST_P(Convolution, PlanesOfSeveralBands) {
+  for (size_t k = 2; k <= 5; k++) {
+    Check({Range(70, 90), k, Range(0, k - 1)}, {Range(70, 90), k, Range(0, k - 1)}, 2, 1);
+  }
 }
 
 TEST_P(Convolution, ShapesThatSimdGetsWrong) {

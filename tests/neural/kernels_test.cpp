@@ -154,7 +154,7 @@ TEST_P(Vectors, PowFollowsPowfOverAllFloats) {
 
 class Images : public NeuralTest {
  protected:
-  // Every width to past two tiles of 32 columns, and every height to past two of 4 rows.
+  // Every width to past two tiles of 32 columns, with heights to past two of 4 rows.
   template <typename Test>
   void ForShapes(size_t widest, Test test) {
     for (size_t width = 0; width <= widest && !HasFailure(); width++) {
@@ -162,6 +162,8 @@ class Images : public NeuralTest {
         test(width, width < 3 ? height / 4 : height);
       }
     }
+    test(70, 65);  // large enough to go in bands
+    test(33, 135);
   }
 
   size_t Gap() { return Range(0, 1) * Range(1, 17); }

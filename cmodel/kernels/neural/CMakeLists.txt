@@ -20,7 +20,8 @@ function(weft_add_neural_object name source)
 endfunction()
 
 function(weft_add_neural_tier name)
-  weft_add_neural_object(${name} tier.c -O2 "-DWEFT_SIMD_HEADER=\"simd/${name}.h\"" ${ARGN})
+  weft_add_neural_object(${name} tier.c -O2 -falign-functions=64 -falign-loops=32
+    "-DWEFT_SIMD_HEADER=\"simd/${name}.h\"" ${ARGN})
   set_property(GLOBAL APPEND PROPERTY WEFT_NEURAL_TIERS weft_neural_${name})
 endfunction()
 

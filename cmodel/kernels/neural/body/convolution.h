@@ -17,12 +17,19 @@ static bool is_dense_square(const convolution *conv) {
 // Staging would cost more than so few filters save by it.
 static bool suits_planes(const convolution *conv) {
   return is_dense_square(conv) && conv->x.kernel >= 2 && conv->x.kernel <= MAX_KERNEL &&
-         conv->x.pad < conv->x.kernel && conv->y.pad < conv->y.kernel && conv->y.src > 0 &&
-         conv->filters <= 3 && 2 * conv->x.dst >= LANES;
+         conv->x.pad < conv->x.kernel && conv->y.pad < conv->y.kernel &&
+         conv->channels * conv->y.src > 0 && conv->filters <= 3 && 2 * conv->x.dst >= LANES;
 }
 
-static bool suits_dots(const convolution *conv) {
-  return conv->y.dst * conv->x.dst < LANES * 3 / 4 && filter_length(conv) >= 2 * (size_t)LANES;
+// How many pixels to leave to dot products, because they would waste most of a vector.
+static size_t pixels_for_dots(const convolution *conv) {
+  const size_t pixels = conv->y.dst * conv->x.dst, spare = pixels % LANES;
+  const size_t vectors = filter_length(conv) / LANES;
+  if (pixels < 2 * (size_t)LANES && vectors >= 2 + pixels / 2 &&
+      4 * pixels < 3 * round_up(pixels, LANES)) {
+    return pixels;
+  }
+  return pixels < 8 * (size_t)LANES && spare <= LANES / 4 && vectors >= 8 * spare ? spare : 0;
 }
 
 // Compares the work in vector multiplications, with measured costs for the transforms.
@@ -87,29 +94,38 @@ static void *find_scratch(size_t bytes, void *buffer, size_t *size, void **owned
   return buffer ? (char *)buffer + -(uintptr_t)buffer % VECTOR_BYTES : NULL;
 }
 
+// These two give false if they find no memory.
+static bool try_winograd(const convolution *conv, void *buffer, size_t *size, void **owned) {
+  const winograd_plan plan = plan_winograd(conv);
+  vf32 *scratch = find_scratch(winograd_bytes(&plan), buffer, size, owned);
+  if (scratch) {
+    convolve_winograd(&plan, scratch);
+  }
+  return scratch;
+}
+
+static bool try_products(const convolution *conv, void *buffer, size_t *size, void **owned) {
+  const direct_plan plan = plan_direct(conv);
+  const size_t dots = pixels_for_dots(conv), direct = conv->y.dst * conv->x.dst - dots;
+  const size_t bytes = larger(direct ? direct_bytes(&plan) : 0, dots_bytes(conv, dots));
+  float *scratch = find_scratch(bytes, buffer, size, owned);
+  if (scratch) {
+    if (direct) {
+      convolve_direct(&plan, direct, scratch);
+    }
+    convolve_dots(conv, dots, scratch);
+  }
+  return scratch;
+}
+
 static void convolve(const convolution *conv, void *buffer, size_t *size) {
-  void *scratch = NULL, *owned = NULL;
-  if (filter_length(conv) == 0 || conv->filters * conv->y.dst * conv->x.dst == 0) {
-    // Nothing to multiply.
-  } else if (suits_planes(conv)) {
+  if (suits_planes(conv)) {
     convolve_planes(conv);
     return;
-  } else if (suits_dots(conv)) {
-    if ((scratch = find_scratch(dots_bytes(conv), buffer, size, &owned))) {
-      convolve_dots(conv, scratch);
-    }
-  } else if (suits_winograd(conv)) {
-    const winograd_plan plan = plan_winograd(conv);
-    if ((scratch = find_scratch(winograd_bytes(&plan), buffer, size, &owned))) {
-      convolve_winograd(&plan, scratch);
-    }
-  } else {
-    const direct_plan plan = plan_direct(conv);
-    if ((scratch = find_scratch(direct_bytes(&plan), buffer, size, &owned))) {
-      convolve_direct(&plan, scratch);
-    }
   }
-  if (!scratch) {
+  void *owned = NULL;
+  const bool empty = filter_length(conv) == 0 || conv->filters * conv->y.dst * conv->x.dst == 0;
+  if (empty || !(suits_winograd(conv) ? try_winograd : try_products)(conv, buffer, size, &owned)) {
     convolve_plainly(conv);
   }
   free(owned);

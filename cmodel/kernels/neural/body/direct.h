@@ -9,12 +9,10 @@
 
 #include "multiply.h"
 
-#ifndef STAGED_FLOATS
-#define STAGED_FLOATS 32768
-#endif
-#ifndef BAND_PIXELS
-#define BAND_PIXELS 256
-#endif
+enum {
+  STAGED_FLOATS = 32768,  // stay in the second-level cache
+  BAND_PIXELS = 256,
+};
 
 typedef struct {
   convolution conv;
@@ -72,33 +70,39 @@ INLINE void stage_columns(size_t stride, const convolution *conv, const float *s
   for (size_t row = top; rows > 0; rows--, row += y.stride, to += x.dst) {
     vf32 v = f_set(0);
     if (row < y.src) {
-      const float *from = src + row * x.src;
-      if (stride == 1) {
-        v = get(from + left, low);
-      } else if (stride == 2) {
-        v = SHUFFLE(get(from + left, low), get(from + left + LANES, high), EVEN);
-      } else {
-        for (size_t i = 0, column = (size_t)left; i < LANES; i++, column += stride) {
-          v[i] = column < x.src ? from[column] : 0;
-        }
-      }
+      const float *from = src + row * x.src + left;
+      v = stride == 1 ? get(from, low) : SHUFFLE(get(from, low), get(from + LANES, high), EVEN);
     }
     put(to, lanes, v);
+  }
+}
+
+static void stage_one_by_one(const convolution *conv, const float *src, size_t left, size_t top,
+                             size_t rows, float *to) {
+  const conv_axis x = conv->x, y = conv->y;
+  for (size_t row = top; rows > 0; rows--, row += y.stride) {
+    const size_t width = row < y.src ? x.src : 0;
+    _Pragma("GCC unroll 4") for (size_t i = 0; i < x.dst; i++) {
+      const size_t column = left + i * x.stride;
+      *to++ = column < width ? src[row * x.src + column] : 0;
+    }
   }
 }
 
 static void stage_plane(const convolution *conv, const float *src, size_t kx, size_t top,
                         size_t rows, float *to) {
   const conv_axis *x = &conv->x;
+  if (x->stride > 2) {
+    stage_one_by_one(conv, src, kx * x->dilation - x->pad, top, rows, to);
+    return;
+  }
   for (size_t column = 0; column < x->dst; column += LANES) {
     const ptrdiff_t left = (ptrdiff_t)(column * x->stride + kx * x->dilation - x->pad);
     const part lanes = first_lanes(x->dst - column);
     if (x->stride == 1) {
       stage_columns(1, conv, src, left, top, rows, lanes, to + column);
-    } else if (x->stride == 2) {
-      stage_columns(2, conv, src, left, top, rows, lanes, to + column);
     } else {
-      stage_columns(x->stride, conv, src, left, top, rows, lanes, to + column);
+      stage_columns(2, conv, src, left, top, rows, lanes, to + column);
     }
   }
 }
@@ -138,13 +142,14 @@ static void list_offsets(const direct_plan *p, size_t *offsets) {
   }
 }
 
-static void convolve_direct(const direct_plan *p, float *staged) {
+// Computes the first `pixels` pixels of each plane.
+static void convolve_direct(const direct_plan *p, size_t pixels, float *staged) {
   const convolution *conv = &p->conv;
   const conv_axis *x = &conv->x, *y = &conv->y;
   const size_t taps = y->kernel * x->kernel;
   size_t *offsets = (size_t *)(staged + staged_floats(p));
   list_offsets(p, offsets);
-  for (size_t row = 0; row < y->dst; row += p->band) {
+  for (size_t row = 0; row * x->dst < pixels; row += p->band) {
     const size_t rows = smaller(p->band, y->dst - row);
     for (size_t first = 0; first < conv->channels; first += p->channels) {
       const size_t channels = smaller(p->channels, conv->channels - first);
@@ -155,7 +160,7 @@ static void convolve_direct(const direct_plan *p, float *staged) {
       const product sum = {offsets, channels * taps, conv->channels * taps, y->dst * x->dst,
                            conv->add || first > 0};
       multiply(&sum, conv->weights + first * taps, staged, conv->dst + row * x->dst, conv->filters,
-               rows * x->dst);
+               smaller(rows * x->dst, pixels - row * x->dst));
     }
   }
 }

@@ -1,4 +1,4 @@
-// Convolutions with too few pixels to fill a vector: a dot product for each filter and pixel.
+// Pixels that are too few to fill a vector: a dot product for each filter and pixel.
 #ifndef WEFT_KERNELS_NEURAL_BODY_DOTS_H
 #define WEFT_KERNELS_NEURAL_BODY_DOTS_H
 
@@ -10,8 +10,8 @@ static size_t filter_length(const convolution *conv) {
   return conv->channels * conv->y.kernel * conv->x.kernel;
 }
 
-static size_t dots_bytes(const convolution *conv) {
-  return conv->y.dst * conv->x.dst * round_up(filter_length(conv), LANES) * sizeof(float);
+static size_t dots_bytes(const convolution *conv, size_t pixels) {
+  return pixels * round_up(filter_length(conv), LANES) * sizeof(float);
 }
 
 // Copies the inputs of one pixel, in the order of a filter's weights.
@@ -54,10 +54,10 @@ INLINE void dot_tile(size_t pixels, const convolution *conv, const float *window
   }
   size_t i = 0;
   for (; i + LANES <= length; i += LANES) {
-    dot_step(pixels, filters, windows + pixel * pitch, pitch, i, WHOLE, sums);
+    dot_step(pixels, filters, windows, pitch, i, WHOLE, sums);
   }
   if (i < length) {
-    dot_step(pixels, filters, windows + pixel * pitch, pitch, i, first_lanes(length - i), sums);
+    dot_step(pixels, filters, windows, pitch, i, first_lanes(length - i), sums);
   }
   UNROLLED for (size_t p = 0; p < pixels; p++) {
     const vf32 totals = f_sums(sums[p], DOT_FILTERS);
@@ -68,18 +68,20 @@ INLINE void dot_tile(size_t pixels, const convolution *conv, const float *window
   }
 }
 
-static void convolve_dots(const convolution *conv, float *windows) {
-  const size_t pixels = conv->y.dst * conv->x.dst;
-  for (size_t pixel = 0; pixel < pixels; pixel++) {
-    gather_window(conv, pixel, windows + pixel * round_up(filter_length(conv), LANES));
+// Computes the last `count` pixels of each plane.
+static void convolve_dots(const convolution *conv, size_t count, float *windows) {
+  const size_t first = conv->y.dst * conv->x.dst - count,
+               pitch = round_up(filter_length(conv), LANES);
+  for (size_t i = 0; i < count; i++) {
+    gather_window(conv, first + i, windows + i * pitch);
   }
-  for (size_t filter = 0; filter < conv->filters; filter += DOT_FILTERS) {
-    size_t pixel = 0;
-    for (; pixel + DOT_PIXELS <= pixels; pixel += DOT_PIXELS) {
-      dot_tile(DOT_PIXELS, conv, windows, filter, pixel);
+  for (size_t filter = 0; count > 0 && filter < conv->filters; filter += DOT_FILTERS) {
+    size_t i = 0;
+    for (; i + DOT_PIXELS <= count; i += DOT_PIXELS) {
+      dot_tile(DOT_PIXELS, conv, windows + i * pitch, filter, first + i);
     }
-    for (; pixel < pixels; pixel++) {
-      dot_tile(1, conv, windows, filter, pixel);
+    for (; i < count; i++) {
+      dot_tile(1, conv, windows + i * pitch, filter, first + i);
     }
   }
 }

@@ -5,7 +5,7 @@
 #include "parts.h"
 
 enum {
-  STEPS = 4,                    // vectors in one turn of a loop
+  STEPS = LANES == 16 ? 4 : 8,  // vectors in one turn of a loop
   WORTH_ALIGNING = 16 * LANES,  // elements
 };
 
@@ -16,23 +16,36 @@ typedef struct {
 // Updates one vector of `dst` and, in the optimisers, of their `state`.
 typedef void element_step(const float *src, float *dst, float *state, const scalars *s, part lanes);
 
+INLINE void map_vectors(element_step *step, size_t count, const float *src, float *dst,
+                        float *state, const scalars *s) {
+  UNROLLED for (size_t i = 0; i < count * LANES; i += LANES) {
+    step(src + i, dst + i, state + i, s, WHOLE);
+  }
+}
+
 INLINE void map(element_step *step, const float *src, float *dst, float *state, size_t size,
                 scalars s) {
-  size_t i = 0;
-  if (size >= WORTH_ALIGNING && before_alignment(dst)) {
-    i = before_alignment(dst);
-    step(src, dst, state, &s, first_lanes(i));
+  if (__builtin_expect(before_alignment(dst) && size >= WORTH_ALIGNING, 0)) {
+    const size_t head = before_alignment(dst);
+    step(src, dst, state, &s, first_lanes(head));
+    src += head, dst += head, state += head, size -= head;
   }
-  for (; i + STEPS * LANES <= size; i += STEPS * LANES) {
-    UNROLLED for (size_t j = 0; j < STEPS; j++) {
-      step(src + i + j * LANES, dst + i + j * LANES, state + i + j * LANES, &s, WHOLE);
+  const size_t turn = (size_t)STEPS * LANES;
+  for (const float *end = dst + size / turn * turn; dst != end;
+       src += turn, dst += turn, state += turn) {
+    map_vectors(step, STEPS, src, dst, state, &s);
+  }
+  if (size % turn == 0) {
+    return;
+  }
+  UNROLLED for (size_t count = STEPS / 2; count > 0; count /= 2) {
+    if (size & count * LANES) {
+      map_vectors(step, count, src, dst, state, &s);
+      src += count * LANES, dst += count * LANES, state += count * LANES;
     }
   }
-  for (; i + LANES <= size; i += LANES) {
-    step(src + i, dst + i, state + i, &s, WHOLE);
-  }
-  if (i < size) {
-    step(src + i, dst + i, state + i, &s, first_lanes(size - i));
+  if (size % LANES) {
+    step(src, dst, state, &s, first_lanes(size % LANES));
   }
 }
 
@@ -105,23 +118,25 @@ static void adaptive_update(const float *delta, size_t size, size_t batch, const
 }
 
 static void product_sum(const float *a, const float *b, size_t size, float *sum) {
-  vf32 sums[STEPS] = {0};
-  size_t i = 0;
-  if (size >= WORTH_ALIGNING && before_alignment(a)) {
-    i = before_alignment(a);
-    sums[0] = get(a, first_lanes(i)) * get(b, first_lanes(i));
+  vf32 sums[STEPS];
+  UNROLLED for (size_t j = 0; j < STEPS; j++) { sums[j] = f_set(0); }
+  if (__builtin_expect(before_alignment(a) && size >= WORTH_ALIGNING, 0)) {
+    const size_t head = before_alignment(a);
+    sums[0] = get(a, first_lanes(head)) * get(b, first_lanes(head));
+    a += head, b += head, size -= head;
   }
-  for (; i + STEPS * LANES <= size; i += STEPS * LANES) {
-    UNROLLED for (size_t j = 0; j < STEPS; j++) {
-      sums[j] = f_fma(f_load(a + i + j * LANES), f_load(b + i + j * LANES), sums[j]);
+  for (; size >= (size_t)STEPS * LANES; size -= (size_t)STEPS * LANES) {
+    UNROLLED for (size_t j = 0; j < STEPS; j++, a += LANES, b += LANES) {
+      sums[j] = f_fma(f_load(a), f_load(b), sums[j]);
     }
   }
-  for (; i + LANES <= size; i += LANES) {
-    sums[1] = f_fma(f_load(a + i), f_load(b + i), sums[1]);
+  for (; size >= LANES; size -= LANES, a += LANES, b += LANES) {
+    sums[1] = f_fma(f_load(a), f_load(b), sums[1]);
   }
-  if (i < size) {
-    sums[2] = f_fma(get(a + i, first_lanes(size - i)), get(b + i, first_lanes(size - i)), sums[2]);
+  if (size > 0) {
+    sums[2] = f_fma(get(a, first_lanes(size)), get(b, first_lanes(size)), sums[2]);
   }
+  UNROLLED for (size_t j = 4; j < STEPS; j++) { sums[j - 4] += sums[j]; }
   *sum = f_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 

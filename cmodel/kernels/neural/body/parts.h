@@ -47,14 +47,9 @@ INLINE void put(float *to, part lanes, vf32 v) {
   }
 }
 
-#ifndef BAND
-#define BAND 8
-#endif
 // Image kernels walk down strips one vector wide. Unless the image fits the first-level cache, they
 // do so in bands of a few rows, which the processor can prefetch.
-INLINE size_t band_rows(size_t width, size_t height) {
-  return width * height <= 4096 ? height : BAND;
-}
+INLINE size_t band_rows(size_t width, size_t height) { return width * height <= 4096 ? height : 8; }
 
 // The elements before the first whole vector of memory.
 INLINE size_t before_alignment(const float *at) { return -(uintptr_t)at / sizeof(float) % LANES; }

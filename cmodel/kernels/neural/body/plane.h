@@ -5,7 +5,10 @@
 
 #include "parts.h"
 
-enum { MAX_KERNEL = 5 };
+enum {
+  MAX_KERNEL = 5,
+  PREFETCH_COLUMNS = 48,
+};
 
 // dst is 2 * pad - (k - 1) larger than src each way.
 typedef struct {
@@ -15,38 +18,68 @@ typedef struct {
   bool add;
 } plane_shape;
 
-// Adds source rows `first` up to `end` to one strip of dst. Each feeds k rows of sums, of which the
-// oldest is then complete. A row above dst wraps round, and so counts as outside.
-INLINE void correlate_strip(size_t k, const plane_shape *s, size_t first, size_t end,
-                            const float *src, const part *taps, const vf32 *weights, float *dst,
-                            part lanes) {
+// Some vectors of columns side by side, and the lanes that each kernel column reads for them.
+typedef struct {
+  size_t vectors;  // 1 or 2
+  part lanes, taps[MAX_KERNEL];
+} plane_strip;
+
+// Feeds a source row to k rows of sums, the newest first.
+INLINE void correlate_row(size_t k, const plane_strip *strip, const float *src, const vf32 *weights,
+                          vf32 *sums) {
+  UNROLLED for (size_t kx = 0; kx < k; kx++) {
+    const vf32 x = f_held(get(src + kx, strip->taps[kx]));
+    UNROLLED for (size_t ky = 0; ky < k; ky++) {
+      sums[ky] = f_fma(x, weights[ky * k + kx], sums[ky]);
+    }
+  }
+}
+
+INLINE void load_sums(const plane_strip *strip, bool wanted, const float *dst,
+                      vf32 sums[][MAX_KERNEL], size_t ky) {
+  UNROLLED for (size_t v = 0; v < strip->vectors; v++) {
+    sums[v][ky] = __builtin_expect(wanted, 1) ? get(dst + v * LANES, strip->lanes) : f_set(0);
+  }
+}
+
+INLINE void store_sums(const plane_strip *strip, bool wanted, float *dst, vf32 sums[][MAX_KERNEL],
+                       size_t ky) {
+  if (__builtin_expect(wanted, 1)) {
+    UNROLLED for (size_t v = 0; v < strip->vectors; v++) {
+      put(dst + v * LANES, strip->lanes, sums[v][ky]);
+    }
+  }
+}
+
+// Adds source rows `first` up to `end` to one strip of dst. Each completes the oldest row of sums,
+// and the unfinished ones wait in dst. A row above dst wraps round, and so counts as outside.
+INLINE void correlate_strip(size_t k, const plane_shape *s, const plane_strip *strip, size_t first,
+                            size_t end, const float *src, const vf32 *weights, float *dst) {
   const size_t height = s->src_height + 2 * s->pad_y - (k - 1), stride = s->dst_stride;
   size_t row = first + s->pad_y;
   src += first * s->src_stride;
   dst += row * stride;
-  vf32 sums[MAX_KERNEL];
+  vf32 sums[2][MAX_KERNEL];
   UNROLLED for (size_t ky = 1; ky < k; ky++) {
-    sums[ky] =
-        (s->add || first > 0) && row - ky < height ? get(dst - ky * stride, lanes) : f_set(0);
+    load_sums(strip, (s->add || first > 0) && row - ky < height, dst - ky * stride, sums, ky);
   }
   const size_t loaded = s->add ? height : 0;
   for (; row < end + s->pad_y; row++, src += s->src_stride, dst += stride) {
-    sums[0] = __builtin_expect(row < loaded, 1) ? get(dst, lanes) : f_set(0);
-    UNROLLED for (size_t kx = 0; kx < k; kx++) {
-      const vf32 x = f_held(get(src + kx, taps[kx]));
-      UNROLLED for (size_t ky = 0; ky < k; ky++) {
-        sums[ky] = f_fma(x, weights[ky * k + kx], sums[ky]);
-      }
+    if (strip->lanes.whole) {
+      __builtin_prefetch(src + PREFETCH_COLUMNS);
+      __builtin_prefetch(dst + PREFETCH_COLUMNS);
     }
-    if (__builtin_expect(row >= k - 1, 1)) {
-      put(dst - (k - 1) * stride, lanes, sums[k - 1]);
+    load_sums(strip, row < loaded, dst, sums, 0);
+    UNROLLED for (size_t v = 0; v < strip->vectors; v++) {
+      correlate_row(k, strip, src + v * LANES, weights, sums[v]);
     }
-    UNROLLED for (size_t i = 1; i < k; i++) { sums[k - i] = sums[k - i - 1]; }
+    store_sums(strip, row >= k - 1, dst - (k - 1) * stride, sums, k - 1);
+    UNROLLED for (size_t v = 0; v < strip->vectors; v++) {
+      UNROLLED for (size_t i = 1; i < k; i++) { sums[v][k - i] = sums[v][k - i - 1]; }
+    }
   }
   UNROLLED for (size_t ky = 1; ky < k; ky++) {
-    if (row - ky < height) {
-      put(dst - ky * stride, lanes, sums[ky]);
-    }
+    store_sums(strip, row - ky < height, dst - ky * stride, sums, ky);
   }
 }
 
@@ -61,18 +94,24 @@ INLINE void correlate(size_t k, plane_shape s, const float *src, const float *ke
   for (size_t y = 0; y < s.src_height; y += band) {
     const size_t end = smaller(y + band, s.src_height);
     for (size_t x = 0; x < width; x += LANES) {
-      part taps[MAX_KERNEL] = {WHOLE, WHOLE, WHOLE, WHOLE, WHOLE};
-      if (x >= s.pad_x && x + LANES + s.pad_x <= width) {
-        correlate_strip(k, &s, y, end, src + x - s.pad_x, taps, weights, dst + x, WHOLE);
-        continue;
+      plane_strip strip = {1, WHOLE, {WHOLE, WHOLE, WHOLE, WHOLE, WHOLE}};
+      const float *from = src + x - s.pad_x;
+      // The smallest kernel has too little work in one vector to pay for the loop.
+      if (k == 2 && LANES < 16 && x >= s.pad_x && x + 2 * (size_t)LANES + s.pad_x <= width) {
+        strip.vectors = 2;
+        correlate_strip(k, &s, &strip, y, end, from, weights, dst + x);
+        x += LANES;
+      } else if (x >= s.pad_x && x + LANES + s.pad_x <= width) {
+        correlate_strip(k, &s, &strip, y, end, from, weights, dst + x);
+      } else {
+        strip.lanes = first_lanes(width - x);
+        UNROLLED for (size_t kx = 0; kx < k; kx++) {
+          strip.taps[kx] =
+              (part){.mask = s.pad_x ? lanes_inside((ptrdiff_t)(x + kx - s.pad_x), s.src_width).mask
+                                     : strip.lanes.mask};
+        }
+        correlate_strip(k, &s, &strip, y, end, from, weights, dst + x);
       }
-      const part lanes = first_lanes(width - x);
-      UNROLLED for (size_t kx = 0; kx < k; kx++) {
-        taps[kx] =
-            (part){.mask = s.pad_x ? lanes_inside((ptrdiff_t)(x + kx - s.pad_x), s.src_width).mask
-                                   : lanes.mask};
-      }
-      correlate_strip(k, &s, y, end, src + x - s.pad_x, taps, weights, dst + x, lanes);
     }
   }
 }

@@ -62,58 +62,61 @@ INLINE vf32 max_down(size_t k, window_row row, size_t x, part lanes) {
 
 // The windows that start in columns a and b, which `next` follows.
 INLINE vf32 max_of_windows(size_t k, vf32 a, vf32 b, vf32 next) {
-  const vf32 even = SHUFFLE(a, b, EVEN), pairs = f_max(even, SHUFFLE(a, b, ODD));
-  return k == 2 ? pairs : f_max(pairs, SHUFFLE(even, next, NEXT));
+  if (k == 2) {
+    // Shuffles within quads are the cheapest.
+    const vf32 most = f_max(SHUFFLE(a, b, EVEN_IN_QUADS), SHUFFLE(a, b, ODD_IN_QUADS));
+    return SHUFFLE(most, most, PAIRS_IN_ORDER);
+  }
+  const vf32 even = SHUFFLE(a, b, EVEN);
+  return f_max(f_max(even, SHUFFLE(a, b, ODD)), SHUFFLE(even, next, NEXT));
 }
 
-// The last `rest` columns, from x. They fill `vectors` vectors, the last perhaps in part.
-INLINE void pool_edge(size_t k, size_t vectors, window_row row, size_t x, size_t rest, float *dst) {
+// `whole` columns, a multiple of two vectors, and then `rest`, which take `vectors` more.
+INLINE void pool_row(size_t k, size_t vectors, window_row row, size_t whole, size_t rest,
+                     float *dst) {
   const vf32 none = f_set(-INFINITY);
-  const vf32 a = max_down(k, row, x, vectors == 2 ? WHOLE : first_lanes(rest));
-  const vf32 b = vectors == 2 ? max_down(k, row, x + LANES, first_lanes(rest - LANES)) : none;
-  put(dst + x / 2, first_lanes((rest + 3 - k) / 2), max_of_windows(k, a, b, none));
+  const part low = vectors == 2 ? WHOLE : first_lanes(rest);
+  const vf32 edge = vectors > 0 ? max_down(k, row, whole, low) : none;
+  if (k == 2) {
+    for (size_t x = 0; x < whole / 2; x += LANES) {
+      f_store(dst + x, max_of_windows(k, max_down(k, row, 2 * x, WHOLE),
+                                      max_down(k, row, 2 * x + LANES, WHOLE), none));
+    }
+  } else if (whole > 0) {
+    vf32 a = max_down(k, row, 0, WHOLE);
+    for (size_t x = LANES; x <= whole / 2; x += LANES) {
+      const vf32 next = x < whole / 2 ? max_down(k, row, 2 * x, WHOLE) : edge;
+      f_store(dst + x - LANES, max_of_windows(k, a, max_down(k, row, 2 * x - LANES, WHOLE), next));
+      a = next;
+    }
+  }
+  if (vectors > 0) {
+    const vf32 b = vectors == 2 ? max_down(k, row, whole + LANES, first_lanes(rest - LANES)) : none;
+    put(dst + whole / 2, first_lanes((rest + 3 - k) / 2), max_of_windows(k, edge, b, none));
+  }
 }
 
-INLINE void pool_edges(size_t k, size_t vectors, window_row row, size_t height, size_t x,
-                       size_t rest, float *dst, size_t dst_stride) {
+INLINE void pool_rows(size_t k, size_t vectors, window_row row, size_t height, size_t whole,
+                      size_t rest, float *dst, size_t dst_stride) {
   for (; height >= k; height -= 2, row.src += 2 * row.stride, dst += dst_stride) {
-    pool_edge(k, vectors, row, x, rest, dst);
+    pool_row(k, vectors, row, whole, rest, dst);
   }
   if (height == k - 1) {
     row.last -= row.stride;
-    pool_edge(k, vectors, row, x, rest, dst);
+    pool_row(k, vectors, row, whole, rest, dst);
   }
-}
-
-// The first `whole` columns, a multiple of two vectors. Column `beyond` ends the last window.
-INLINE void pool_whole_vectors(size_t k, window_row row, size_t whole, size_t beyond, float *dst) {
-  vf32 a = max_down(k, row, 0, WHOLE);
-  size_t x = LANES;
-  for (; x + LANES < whole; x += 2 * (size_t)LANES, dst += LANES) {
-    const vf32 next = max_down(k, row, x + LANES, WHOLE);
-    f_store(dst, max_of_windows(k, a, max_down(k, row, x, WHOLE), next));
-    a = next;
-  }
-  const float *column = row.src + beyond;
-  const vf32 next =
-      k == 2 ? a
-             : f_max(f_max(f_set(column[0]), f_set(column[row.stride])), f_set(column[row.last]));
-  f_store(dst, max_of_windows(k, a, max_down(k, row, x, WHOLE), next));
 }
 
 INLINE void pool_by_two(size_t k, const float *src, size_t src_stride, size_t width, size_t height,
                         float *dst, size_t dst_stride) {
   const size_t rest = width % (2 * (size_t)LANES), whole = width - rest;
   const window_row top = {src, src_stride, (k - 1) * src_stride};
-  for (size_t y = 0; whole > 0 && y + k - 1 <= height; y += 2) {
-    const window_row row = {src + y * src_stride, src_stride,
-                            top.last - (y + k > height ? src_stride : 0)};
-    pool_whole_vectors(k, row, whole, rest ? whole : whole - 1, dst + y / 2 * dst_stride);
-  }
   if (rest > LANES) {
-    pool_edges(k, 2, top, height, whole, rest, dst, dst_stride);
-  } else if (rest >= k - 1) {
-    pool_edges(k, 1, top, height, whole, rest, dst, dst_stride);
+    pool_rows(k, 2, top, height, whole, rest, dst, dst_stride);
+  } else if (rest > 0) {
+    pool_rows(k, 1, top, height, whole, rest, dst, dst_stride);
+  } else {
+    pool_rows(k, 0, top, height, whole, 0, dst, dst_stride);
   }
 }
 

@@ -10,15 +10,6 @@
 
 #include "multiply.h"
 
-#ifndef CHUNK
-#define CHUNK 32
-#endif
-#ifndef BLOCK_TILES
-#define BLOCK_TILES 24
-#endif
-#ifndef ALL_TILES
-#define ALL_TILES 64
-#endif
 enum {
   POINTS = 36,
   STRIP_TILES = 8,  // tiles of one row that are transformed together
@@ -112,9 +103,14 @@ typedef struct {
 static winograd_plan plan_winograd(const convolution *conv) {
   winograd_plan p = {.conv = conv, .across = divide_up(conv->x.dst, 4)};
   p.tiles = p.across * divide_up(conv->y.dst, 4);
-  const bool large = conv->channels * conv->filters > 64 * 64;
-  p.block = large ? even_piece(p.tiles, ALL_TILES) : smaller(p.tiles, BLOCK_TILES);
-  p.chunk = even_piece(conv->channels, p.block < p.tiles ? 128 : CHUNK);
+  // The sizes suit a second-level cache of about a megabyte. Weights that overflow it are streamed
+  // once for each block, so blocks are then larger. Weights that serve one block go in small
+  // chunks.
+  const bool large = conv->channels * conv->filters > 4096;
+  p.block = large ? even_piece(p.tiles, 64) : smaller(p.tiles, 24);
+  p.chunk = even_piece(conv->channels, p.block < p.tiles ? 128
+                                       : p.tiles > 16    ? 64
+                                                         : 1024 / TILE_COLUMNS);
   p.channel_vectors = divide_up(conv->channels, LANES);
   p.filter_vectors = smaller(divide_up(conv->filters, LANES), TILE_VECTORS);
   // Odd pitches spread the points over the cache's sets.
@@ -144,6 +140,10 @@ static void prepare_weights(const winograd_plan *p, size_t filter, size_t channe
     vf32 taps[9 * LANES];
     rows_to_lanes(from + 9 * first, 9 * conv->channels, conv->filters - filter, 9 * count, taps);
     for (size_t c = 0; c < count; c++, to += step) {
+      // Each turn fetches one filter's share of the next chunk.
+      UNROLLED for (size_t i = 0; i < 9 * (size_t)LANES; i += 16) {
+        __builtin_prefetch(from + 9 * (c * conv->channels + first + p->chunk) + i, 0, 2);
+      }
       vf32 half[6][3];
       UNROLLED for (size_t x = 0; x < 3; x++) {
         transform_weights(taps + 9 * c + x, 3, &half[0][0] + x, 3);

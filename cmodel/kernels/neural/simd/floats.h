@@ -41,6 +41,9 @@ INLINE vf32 f_select(vi32 holds, vf32 yes, vf32 no) {
 #define ODD(i) (2 * (i) + 1)
 #define EVEN_QUADS(i) ((i) / 4 * 8 + (i) % 4)
 #define ODD_QUADS(i) (EVEN_QUADS(i) + 4)
+#define EVEN_IN_QUADS(i) ((i) / 4 * 4 + (i) % 2 * 2 + (i) % 4 / 2 * LANES)
+#define ODD_IN_QUADS(i) (EVEN_IN_QUADS(i) + 1)
+#define PAIRS_IN_ORDER(i) ((i) % (LANES / 2) / 2 * 4 + (i) / (LANES / 2) * 2 + (i) % 2)
 #define ZIP_QUADS_LOW(i) ((i) / 4 * 4 + (i) % 4 / 2 + (i) % 2 * LANES)
 #define ZIP_QUADS_HIGH(i) (ZIP_QUADS_LOW(i) + 2)
 
