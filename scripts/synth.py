@@ -1,7 +1,8 @@
 """Area by block and critical path of a top module. Run it through scripts/synth.
 
 Each distinct module is synthesised once, on its own, so no logic is shared or trimmed across
-module boundaries. RAMs are black boxes: they add no area, and are timed as flip-flops.
+module boundaries. Only the decoder is flattened first: its stages are separate modules, and alone
+each would be mapped for a speed that the clock does not need. RAMs are black boxes: they add no area, and are timed as flip-flops.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 LIBERTY = Path("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")
 RAM = "weft_ram"
+DECODER = "weft_decoder"
 
 # Map for delay with area recovery, then buffer high fan-outs and size the gates.
 ABC_SCRIPT = "strash; &get -n; &dch; &nf; &put; topo; buffer -p -N 16; upsize; dnsize"
@@ -112,7 +114,7 @@ def synthesise(yosys: str, modules: Modules, top: str, folder: Path) -> Modules:
     (folder / "abc.script").write_text(ABC_SCRIPT + "\n")
     (folder / "abc.constraints").write_text(ABC_CONSTRAINTS)
     script = (
-        f"read_json merged.json; synth -noabc -top {top}; dfflibmap -liberty {LIBERTY}; "
+        f"read_json merged.json; flatten {DECODER}*; synth -noabc -top {top}; dfflibmap -liberty {LIBERTY}; "
         f"abc -liberty {LIBERTY} -constr abc.constraints -script abc.script; setundef -zero; "
         "splitnets; opt_clean -purge; write_json mapped.json; "
         "insbuf -buf BUFX2 A Y; write_verilog -noattr -noexpr -simple-lhs netlist.v"
@@ -202,7 +204,7 @@ def print_areas(top: Block, lanes: int, max_depth: int) -> None:
             gates, bits = block.gates * block.copies, block.ram_bits * block.copies
             print(f"{name:<56}{gates:>10,.0f}{bits:>11,}")
     for _, block in walk(top):
-        if block.module == "weft_decoder":
+        if block.module == DECODER:
             print(f"Decoder: {block.gates / lanes / 1000:.3f} kGE per weight per cycle")
 
 
@@ -211,21 +213,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/synth", description=__doc__)
     parser.add_argument("--top", default="weft_fetch", help="default: %(default)s")
     parser.add_argument("--config", action="append", choices=named, help="default: all")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help="e.g. ClassOffset=0"
+    )
     parser.add_argument("--depth", type=int, default=3, help="levels of blocks to list")
     parser.add_argument("--yosys", required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not re.fullmatch(r"\w+", options.top):
         parser.error(f"{options.top!r} is not a module's name")
+    for setting in options.set:
+        if not re.fullmatch(r"\w+=\d+", setting):
+            parser.error(f"{setting!r} is not a parameter's NAME=NUMBER")
 
     for config in options.config or named:
+        parameters = named[config] | dict(setting.split("=") for setting in options.set)
         folder = ROOT / "build/synth" / f"{options.top}-{config}"
         folder.mkdir(parents=True, exist_ok=True)
         print(f"{options.top}, {config} (netlist and logs in {folder})", flush=True)
-        elaborated = elaborate(options.yosys, options.top, named[config], folder)
+        elaborated = elaborate(options.yosys, options.top, parameters, folder)
         modules, ram_bits = merge_copies(elaborated, options.top)
         mapped = synthesise(options.yosys, modules, options.top, folder)
         areas = measure(mapped, options.top, ram_bits)
-        print_areas(areas, int(named[config]["Lanes"]), options.depth)
+        print_areas(areas, int(parameters["Lanes"]), options.depth)
         print(f"Critical path: {critical_path(modules, options.top, list(ram_bits), folder)}\n")
 
 

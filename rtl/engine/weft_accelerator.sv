@@ -7,7 +7,8 @@ module weft_accelerator
   parameter int unsigned Lanes       = 32,         // weights decoded per cycle
   parameter int unsigned BusBytes    = 32,
   parameter int unsigned Macs        = 8 * Lanes,
-  parameter int unsigned BufferBytes = 512 * Macs  // the budget for all RAMs together
+  parameter int unsigned BufferBytes = 512 * Macs, // the budget for all RAMs together
+  parameter bit          ClassOffset = 1'b1        // 0 leaves that scheme's decoder out
 ) (
   input  logic                  clk_i,
   input  logic                  rst_ni,
@@ -223,9 +224,10 @@ module weft_accelerator
   );
 
   weft_fetch_core #(
-    .Lanes     (Lanes),
-    .BusBytes  (BusBytes),
-    .SubsetSize(SubsetSize)
+    .Lanes      (Lanes),
+    .BusBytes   (BusBytes),
+    .SubsetSize (SubsetSize),
+    .ClassOffset(ClassOffset)
   ) u_fetch (
     .clk_i,
     .rst_ni          (job_rst_n),

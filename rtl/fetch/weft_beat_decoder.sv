@@ -14,50 +14,45 @@ module weft_beat_decoder
   localparam int unsigned Subsets      = Lanes / SubsetSize,
   localparam int unsigned HeaderWindow =
       window_bits(HeaderChannel, Lanes, Subsets * HeaderBits, ClassOffset),
-  localparam int unsigned BodyTakeBits = $clog2(8 * Lanes + 1)
+  localparam type         bit_count_t  = logic [$clog2(8*Lanes+1)-1:0]
 ) (
-  input  logic                    clk_i,
-  input  logic                    rst_ni,
+  input  logic                     clk_i,
+  input  logic                     rst_ni,
 
-  input  logic                    in_valid_i,
-  output logic                    in_ready_o,
-  input  beat_t                   in_beat_i,
-  input  logic [Lanes-1:0]        present_i,  // class-offset: the lanes that have a code
+  input  logic                     in_valid_i,
+  output logic                     in_ready_o,
+  input  beat_t                    in_beat_i,
+  input  logic [Lanes-1:0]         present_i,  // class-offset: the lanes that have a code
 
   // The table of the class-offset stream in each of the two stages that need one.
-  input  widths_t                 widths_i,
-  output logic                    widths_done_o,
-  input  bases_t                  bases_i,
-  output logic                    bases_done_o,
+  input  widths_t                  widths_i,
+  output logic                     widths_done_o,
+  input  bases_t                   bases_i,
+  output logic                     bases_done_o,
 
-  output logic                    header_valid_o,
-  input  logic                    header_ready_i,
-  input  logic [HeaderWindow-1:0] headers_i,
-  input  stream_status_e          header_status_i,
+  output logic                     header_valid_o,
+  input  logic                     header_ready_i,
+  input  logic [HeaderWindow-1:0]  headers_i,  // classes have a part for each subset
+  input  stream_status_e           header_status_i,
 
-  output logic                    body_valid_o,
-  input  logic                    body_ready_i,
-  output logic [BodyTakeBits-1:0] body_bits_o,
-  output logic                    body_last_o,
-  output logic [Subsets-1:0][BodyTakeBits-1:0] body_starts_o,
-  input  logic [8*Lanes-1:0]      bodies_i,  // a part for each subset
-  input  stream_status_e          body_status_i,
+  output logic                     body_valid_o,
+  input  logic                     body_ready_i,
+  output bit_count_t               body_bits_o,
+  output bit_count_t [Subsets-1:0] body_starts_o,
+  output logic                     body_last_o,
+  input  logic [8*Lanes-1:0]       bodies_i,   // a part for each subset
+  input  stream_status_e           body_status_i,
 
-  output logic                    out_valid_o,
-  input  logic                    out_ready_i,
-  output logic [8*Lanes-1:0]      out_data_o,
-  output logic [Subsets-1:0]      out_keep_o,
-  output logic [Subsets-1:0]      out_empty_o,
-  output logic                    out_last_o,
-  output stream_status_e          out_status_o
+  output logic                     out_valid_o,
+  input  logic                     out_ready_i,
+  output logic [8*Lanes-1:0]       out_data_o,
+  output logic [Subsets-1:0]       out_keep_o,
+  output logic [Subsets-1:0]       out_empty_o,
+  output logic                     out_last_o,
+  output stream_status_e           out_status_o
 );
-  typedef logic [BodyTakeBits-1:0] bit_count_t;
   typedef logic [SubsetSize-1:0][3:0] subset_classes_t;
   typedef logic [SubsetSize-1:0][2:0] subset_widths_t;
-
-  function automatic logic classed(logic flag);
-    return ClassOffset && flag;
-  endfunction
 
   // Each stage moves on when the next is empty or moves on too.
   logic headers_valid_q, sizes_valid_q, bodies_valid_q;
@@ -136,11 +131,11 @@ module weft_beat_decoder
       automatic bit_count_t ends[Subsets];
       automatic logic bad_header = bad_header_q;
       for (int unsigned s = 0; s < Subsets; s++) begin
-        if (classed(headers_beat_q.coding.classed)) begin
+        if (ClassOffset && headers_beat_q.coding.classed) begin
           automatic subset_classes_t classes = classes_of(class_parts[s], present_q[s]);
           automatic subset_widths_t widths = widths_of(classes, present_q[s]);
           sizes_classes_q[s] <= classes;
-          sizes_widths_q[s] <= widths;
+          sizes_widths_q[s]  <= widths;
           ends[s] = total_of(widths);
         end else begin
           automatic logic [3:0] planes = planes_of(4'(headers_i[s*HeaderBits+:HeaderBits]));
@@ -170,7 +165,7 @@ module weft_beat_decoder
     end
     if (!rst_ni) bad_header_q <= 1'b0;
   end
-  assign widths_done_o = to_sizes && headers_beat_q.last && classed(headers_beat_q.coding.classed);
+  assign widths_done_o = to_sizes && headers_beat_q.last && headers_beat_q.coding.classed;
 
   // Take the bodies.
   assign body_last_o = sizes_beat_q.last;
@@ -210,7 +205,7 @@ module weft_beat_decoder
       .empty_o  (out_empty_o[s])
     );
   end
-  assign bases_done_o = to_out && bodies_beat_q.last && classed(bodies_beat_q.coding.classed);
+  assign bases_done_o = to_out && bodies_beat_q.last && bodies_beat_q.coding.classed;
 
   always_ff @(posedge clk_i) begin
     if (to_out) begin

@@ -46,6 +46,7 @@ module weft_bit_reader
   localparam int unsigned ChunkBits = 2 ** $clog2(WindowBits);
   localparam int unsigned Chunks = Slots * WordBits / ChunkBits;
   localparam int unsigned PartBits = ChunkBits / Parts;
+  localparam int unsigned ShownBits = WindowBits / Parts;
 
   logic open_q;
   logic [SlotBits-1:0] slot_q;      // of the current word
@@ -141,12 +142,11 @@ module weft_bit_reader
   always_ff @(posedge clk_i) begin
     if (take) begin
       automatic logic [ChunkBits-1:0] ring = ring_at(32'({slot_q, offset_q}));
-      automatic logic [Parts-1:0][PartBits-1:0] parts;
       for (int unsigned p = 0; p < Parts; p++) begin
         automatic int unsigned start = p == 0 ? 0 : 32'(take_starts_i[p*TakeBits+:TakeBits]);
-        parts[p] = part_at(ring, 32'({slot_q, offset_q}) + start);
+        window_o[p*ShownBits+:ShownBits] <=
+            ShownBits'(part_at(ring, 32'({slot_q, offset_q}) + start));
       end
-      window_o <= WindowBits'(parts);
       status_o <= bus_error_d ? StreamBusError : fault_d;
     end
   end

@@ -14,42 +14,51 @@ module weft_decoder
   localparam int unsigned MostSlots   = slots_for(8 * Lanes, WordBits),
   localparam int unsigned LevelBits   = $clog2(MostSlots) + 1
 ) (
-  input  logic                          clk_i,
-  input  logic                          rst_ni,
+  input  logic                                        clk_i,
+  input  logic                                        rst_ni,
 
-  input  logic                          job_valid_i,
-  output logic                          job_ready_o,
-  input  job_t                          job_i,
+  input  logic                                        job_valid_i,
+  output logic                                        job_ready_o,
+  input  job_t                                        job_i,
 
   // The heads of the two queues of class-offset tables, and when to drop them.
-  input  widths_t                       widths_i,
-  output logic                          widths_done_o,
-  input  bases_t                        bases_i,
-  output logic                          bases_done_o,
+  input  widths_t                                     widths_i,
+  output logic                                        widths_done_o,
+  input  bases_t                                      bases_i,
+  output logic                                        bases_done_o,
 
-  // By channel. Each uses as many slots as its window needs.
-  input  logic                          extent_valid_i[Channels],
-  output logic                          extent_ready_o[Channels],
-  input  extent_t                       extent_i      [Channels],
-  input  logic [MostSlots*WordBits-1:0] words_i       [Channels],
-  input  logic [MostSlots-1:0]          failed_i      [Channels],
-  input  logic [LevelBits-1:0]          level_i       [Channels],
-  output logic [LevelBits-1:0]          pop_o         [Channels],
+  // Each channel uses as many slots as its window needs.
+  input  logic [Channels-1:0]                         extent_valid_i,
+  output logic [Channels-1:0]                         extent_ready_o,
+  input  extent_t [Channels-1:0]                      extent_i,
+  input  logic [Channels-1:0][MostSlots*WordBits-1:0] words_i,
+  input  logic [Channels-1:0][MostSlots-1:0]          failed_i,
+  input  logic [Channels-1:0][LevelBits-1:0]          level_i,
+  output logic [Channels-1:0][LevelBits-1:0]          pop_o,
 
-  output logic                          out_valid_o,
-  input  logic                          out_ready_i,
-  output logic [8*Lanes-1:0]            out_data_o,
-  output logic [Subsets-1:0]            out_keep_o,
-  output logic [Subsets-1:0]            out_empty_o,
-  output logic                          out_last_o,
-  output stream_status_e                out_status_o
+  output logic                                        out_valid_o,
+  input  logic                                        out_ready_i,
+  output logic [8*Lanes-1:0]                          out_data_o,
+  output logic [Subsets-1:0]                          out_keep_o,
+  output logic [Subsets-1:0]                          out_empty_o,
+  output logic                                        out_last_o,
+  output stream_status_e                              out_status_o
 );
-  localparam int unsigned BodyGranule = SubsetSize < 8 ? SubsetSize : 8;
+  localparam int unsigned CellSize = SubsetSize < 8 ? SubsetSize : 8;
+
+  function automatic int unsigned parts_of(int unsigned channel);
+    case (channel)
+      PayloadChannel: return Subsets;
+      HeaderChannel:  return ClassOffset ? Subsets : 1;
+      MaskChannel:    return Lanes / CellSize;
+      default:        return 1;
+    endcase
+  endfunction
 
   for (genvar c = 0; c < Channels; c++) begin : g_take
     localparam int unsigned WindowBits = window_bits(c, Lanes, Subsets * HeaderBits, ClassOffset);
     localparam int unsigned Slots = slots_for(WindowBits, WordBits);
-    localparam int unsigned Parts = c == PayloadChannel || c == HeaderChannel && ClassOffset ? Subsets : 1;
+    localparam int unsigned Parts = parts_of(c);
 
     logic valid, ready, last;
     logic [$clog2(WindowBits+1)-1:0] bits;
@@ -63,7 +72,7 @@ module weft_decoder
       .WordBits  (WordBits),
       .WindowBits(WindowBits),
       .Parts     (Parts),
-      .Granule   (c == PayloadChannel ? BodyGranule : 1),
+      .Granule   (c == PayloadChannel ? CellSize : 1),
       .Aligned   (!ClassOffset)
     ) u_reader (
       .clk_i,
@@ -84,6 +93,9 @@ module weft_decoder
       .status_o      (status)
     );
   end
+
+  logic unused_slots;
+  assign unused_slots = ^{words_i, failed_i, level_i};
 
   logic plan_valid, plan_ready, mid_group;
   beat_t plan;
@@ -122,6 +134,7 @@ module weft_decoder
       .mask_valid_o  (g_take[MaskChannel].valid),
       .mask_ready_i  (g_take[MaskChannel].ready),
       .mask_bits_o   (g_take[MaskChannel].bits),
+      .mask_starts_o (g_take[MaskChannel].starts),
       .mask_last_o   (g_take[MaskChannel].last),
       .mask_i        (g_take[MaskChannel].window),
       .mask_status_i (g_take[MaskChannel].status),
@@ -133,7 +146,6 @@ module weft_decoder
       .header_starts_o(g_take[HeaderChannel].starts)
     );
     assign g_take[GroupChannel].starts = '0;
-    assign g_take[MaskChannel].starts  = '0;
   end else begin : g_no_presence
     assign beat_valid = plan_valid;
     assign plan_ready = beat_ready;

@@ -18,6 +18,7 @@ module weft_descriptor_parser
 );
   localparam int unsigned SubsetLog2 = $clog2(SubsetSize);
   localparam int unsigned EntryBits = 12;
+  localparam int unsigned TableBits = 16 * EntryBits;
   typedef region_t [Channels-1:0] regions_t;
 
   format_t format;
@@ -68,8 +69,8 @@ module weft_descriptor_parser
   function automatic logic table_legal();
     logic legal = 1'b0;
     for (int unsigned c = 0; c <= 4; c++) begin
-      logic [16*EntryBits-1:0] stored = ~({16 * EntryBits{1'b1}} << 32 * table_words(c));
-      logic [16*EntryBits-1:0] fields = {16{12'h7ff}} & ~({16 * EntryBits{1'b1}} << (EntryBits << c));
+      logic [TableBits-1:0] stored = ~({TableBits{1'b1}} << 32 * table_words(c));
+      logic [TableBits-1:0] fields = {16{12'h7ff}} & ~({TableBits{1'b1}} << (EntryBits << c));
       if (format.options[3:0] == 4'(c)) begin
         legal = format.parameter_count == 4'(table_words(c)) && (entries & stored & ~fields) == '0;
       end

@@ -167,11 +167,11 @@ module weft_fetch_core
     assign unused_tables = ^{new_widths, new_bases, widths_done, bases_done};
   end
 
-  logic extent_valid[Channels], extent_ready[Channels];
-  extent_t extent[Channels];
-  logic [MostSlots*WordBits-1:0] words[Channels];
-  logic [MostSlots-1:0] failed[Channels];
-  logic [LevelBits-1:0] level[Channels], pop[Channels];
+  logic [Channels-1:0] extent_valid, extent_ready;
+  extent_t [Channels-1:0] extent;
+  logic [Channels-1:0][MostSlots*WordBits-1:0] words;
+  logic [Channels-1:0][MostSlots-1:0] failed;
+  logic [Channels-1:0][LevelBits-1:0] level, pop;
 
   logic [Channels-1:0] burst_valid;
   logic [31:0] burst_addr[Channels];
@@ -217,6 +217,9 @@ module weft_fetch_core
       .pop_i         (pop[c][$clog2(Slots):0])
     );
   end
+
+  logic unused_pops;  // of channels with fewer slots
+  assign unused_pops = ^pop;
 
   // The highest channel wins: the decoder needs its words first, and it asks for the fewest.
   always_ff @(posedge clk_i) begin

@@ -41,8 +41,8 @@ package weft_fetch_pkg;
   typedef logic [15:0][3:0] widths_t;  // each below 8
   typedef logic [15:0][7:0] bases_t;
 
-  // An entry, or 0 if not `present`. Masking and folding the table takes two thirds of the gates
-  // that indexing it does.
+  // An entry, or 0 if not `present`. Masking and folding the table takes fewer gates than
+  // indexing it.
   function automatic logic [2:0] width_of(widths_t widths, logic [3:0] index, logic present);
     logic [63:0] kept = widths & 64'({3{present}}) << {index, 2'd0};
     for (int half = 32; half >= 4; half /= 2) kept |= kept >> half;

@@ -1,7 +1,7 @@
 // Decodes the groups and the mask of class-offset: which of a beat's lanes have a code. Beats of
 // the other schemes pass through in order, and take nothing.
 //
-//   beat -take-> [groups] -expand-> [live] -take-> [mask] -expand-> [out]
+//   beat -take-> [groups] -expand-> [live] -take-> [mask] -count-> [out]
 module weft_presence_decoder
   import weft_pkg::*;
   import weft_fetch_pkg::*;
@@ -10,43 +10,44 @@ module weft_presence_decoder
   parameter  int unsigned SubsetSize = 8,
   parameter  int unsigned HeaderBits = 3,
   localparam int unsigned Subsets    = Lanes / SubsetSize,
-  localparam int unsigned Groups     = window_bits(GroupChannel, Lanes, 0, 1'b1)
-) (
-  input  logic                         clk_i,
-  input  logic                         rst_ni,
-
-  input  logic                         in_valid_i,
-  output logic                         in_ready_o,
-  input  beat_t                        in_beat_i,
-  input  logic                         mid_group_i,
-
-  output logic                         group_valid_o,
-  input  logic                         group_ready_i,
-  output logic [$clog2(Groups+1)-1:0]  group_bits_o,
-  output logic                         group_last_o,
-  input  logic [Groups-1:0]            groups_i,
-  input  stream_status_e               group_status_i,
-
-  output logic                         mask_valid_o,
-  input  logic                         mask_ready_i,
-  output logic [$clog2(Lanes+1)-1:0]   mask_bits_o,
-  output logic                         mask_last_o,
-  input  logic [Lanes-1:0]             mask_i,
-  input  stream_status_e               mask_status_i,
-
-  output logic                         out_valid_o,
-  input  logic                         out_ready_i,
-  output beat_t                        out_beat_o,
-  output logic [Lanes-1:0]             present_o,
-  output logic [$clog2(4*Lanes+1)-1:0] header_bits_o,  // of the beat's classes or headers
-  output logic [Subsets-1:0][$clog2(4*Lanes+1)-1:0] header_starts_o
-);
+  localparam int unsigned Groups     = window_bits(GroupChannel, Lanes, 0, 1'b1),
   // A cell is a run of lanes that lies in one group and one subset.
-  localparam int unsigned CellSize = SubsetSize < 8 ? SubsetSize : 8;
-  localparam int unsigned Cells = Lanes / CellSize;
-  typedef logic [$clog2(Cells+1)-1:0] cell_count_t;
-  typedef logic [$clog2(4*Lanes+1)-1:0] header_count_t;
+  localparam int unsigned CellSize   = SubsetSize < 8 ? SubsetSize : 8,
+  localparam int unsigned Cells      = Lanes / CellSize,
+  localparam type group_count_t      = logic [$clog2(Groups+1)-1:0],
+  localparam type mask_count_t       = logic [$clog2(Lanes+1)-1:0],
+  localparam type header_count_t     = logic [$clog2(4*Lanes+1)-1:0]
+) (
+  input  logic                        clk_i,
+  input  logic                        rst_ni,
 
+  input  logic                        in_valid_i,
+  output logic                        in_ready_o,
+  input  beat_t                       in_beat_i,
+  input  logic                        mid_group_i,
+
+  output logic                        group_valid_o,
+  input  logic                        group_ready_i,
+  output group_count_t                group_bits_o,
+  output logic                        group_last_o,
+  input  logic [Groups-1:0]           groups_i,
+  input  stream_status_e              group_status_i,
+
+  output logic                        mask_valid_o,
+  input  logic                        mask_ready_i,
+  output mask_count_t                 mask_bits_o,
+  output mask_count_t [Cells-1:0]     mask_starts_o,
+  output logic                        mask_last_o,
+  input  logic [Lanes-1:0]            mask_i,  // a part for each cell
+  input  stream_status_e              mask_status_i,
+
+  output logic                        out_valid_o,
+  input  logic                        out_ready_i,
+  output beat_t                       out_beat_o,
+  output logic [Lanes-1:0]            present_o,
+  output header_count_t               header_bits_o,   // of the beat's classes or headers
+  output header_count_t [Subsets-1:0] header_starts_o
+);
   // Each stage moves on when the next is empty or moves on too.
   logic groups_valid_q, live_valid_q, mask_valid_q, to_live, to_mask, to_out;
   assign to_out        = mask_valid_q && (!out_valid_o || out_ready_i);
@@ -68,8 +69,7 @@ module weft_presence_decoder
     group_bits_o = '0;
     for (int unsigned g = 1; g <= 3; g++) begin
       if (in_beat_i.coding.groups == 2'(g) && !mid_group_i) begin
-        group_bits_o =
-            $bits(group_bits_o)'((in_beat_i.subsets * SubsetSize + (4 << g) - 1) / (4 << g));
+        group_bits_o = group_count_t'((in_beat_i.subsets * SubsetSize + (4 << g) - 1) / (4 << g));
       end
     end
   end
@@ -98,9 +98,14 @@ module weft_presence_decoder
         end
       end
       live &= ~({Cells{1'b1}} << groups_beat_q.subsets * (SubsetSize / CellSize));
+      mask_bits_o <= '0;
+      if (groups_beat_q.coding.masked) begin
+        mask_bits_o <= mask_count_t'($countones(live) * CellSize);
+        for (int unsigned c = 0; c < Cells; c++) begin
+          mask_starts_o[c] <= mask_count_t'($countones(live & ~({Cells{1'b1}} << c)) * CellSize);
+        end
+      end
       live_q             <= live;
-      mask_bits_o        <= !groups_beat_q.coding.masked ? '0 :
-                            $bits(mask_bits_o)'($countones(live) * CellSize);
       live_beat_q        <= groups_beat_q;
       live_beat_q.status <= worse(groups_beat_q.status, group_status_i);
     end
@@ -118,32 +123,28 @@ module weft_presence_decoder
     end
   end
 
-  // Hand them out to the cells.
-  function automatic logic [Lanes-1:0] expand(logic [Cells-1:0][CellSize-1:0] mask);
-    logic [Cells-1:0][CellSize-1:0] cells;
-    cell_count_t passed = '0;
-    for (int unsigned c = 0; c < Cells; c++) begin
-      // Cell c has at most c before it; saying so keeps its multiplexer small.
-      cell_count_t source = passed & cell_count_t'(2 ** $clog2(c + 1) - 1);
-      cells[c] = {CellSize{mask_live_q[c]}} & mask[32'(source)%Cells];
-      passed += cell_count_t'(mask_live_q[c]);
-    end
-    return cells;
-  endfunction
-
+  // Find the lanes that have a code, and where each subset's classes start.
   always_ff @(posedge clk_i) begin
     if (to_out) begin
-      automatic logic [Subsets-1:0][SubsetSize-1:0] present;
-      automatic logic [$clog2(Lanes+1)-1:0] count = '0;
-      automatic header_count_t class_bits = header_count_t'(mask_beat_q.coding.class_bits);
       if (mask_beat_q.coding.classed) begin
-        present = expand(mask_beat_q.coding.masked ? mask_i : '1);
-        for (int unsigned s = 0; s < Subsets; s++) begin
-          header_starts_o[s] <= header_count_t'(count) * class_bits;
-          count += $bits(count)'($countones(present[s]));
+        automatic logic [Lanes-1:0] present = mask_beat_q.coding.masked ? mask_i : '1;
+        automatic header_count_t ends[Subsets];
+        for (int unsigned c = 0; c < Cells; c++) begin
+          present[c*CellSize+:CellSize] &= {CellSize{mask_live_q[c]}};
         end
+        for (int unsigned s = 0; s < Subsets; s++) begin
+          automatic logic [4:0] count = 5'($countones(present[s*SubsetSize+:SubsetSize]));
+          ends[s] = header_count_t'(count * mask_beat_q.coding.class_bits);
+        end
+        for (int unsigned span = 1; span < Subsets; span *= 2) begin
+          for (int unsigned s = 0; s < Subsets; s++) begin
+            if (s / span % 2 == 1) ends[s] += ends[s/span*span-1];
+          end
+        end
+        header_starts_o[0] <= '0;
+        for (int unsigned s = 1; s < Subsets; s++) header_starts_o[s] <= ends[s-1];
+        header_bits_o <= ends[Subsets-1];
         present_o     <= present;
-        header_bits_o <= header_count_t'(count) * class_bits;
       end else begin  // the parts of the window follow each other
         for (int unsigned s = 0; s < Subsets; s++) begin
           header_starts_o[s] <= header_count_t'(4 * SubsetSize * s);
