@@ -19,10 +19,16 @@ add_library(weft_cli OBJECT
   run_data.c
   run_report.c
   source_report.c
+  sweep.c
+  sweep_plan.c
+  sweep_report.c
+  sweep_shards.c
+  sweep_table.c
   vectors.c
   vectors_options.c)
 target_compile_definitions(weft_cli PRIVATE _GNU_SOURCE)
 target_link_libraries(weft_cli PUBLIC weft_calibrate weft_cycles weft_formats weft_host weft_run weft_study weft_vectors PkgConfig::JANSSON)
+target_link_libraries(weft_cli PUBLIC ZLIB::ZLIB)
 weft_strict(weft_cli)
 
 if(TARGET weft_rtl)

@@ -42,6 +42,18 @@ weft_status cli_group(const char *text, void *target, weft_error *error) {
   return WEFT_OK;
 }
 
+weft_status cli_shard(const char *text, void *target, weft_error *error) {
+  cli_part *part = target;
+  const size_t slash = strcspn(text, "/");
+  char index[16];
+  snprintf(index, sizeof index, "%.*s", (int)slash, text);
+  if (text[slash] == '\0' || cli_positive(index, &part->index, NULL) != WEFT_OK ||
+      cli_positive(text + slash + 1, &part->count, NULL) != WEFT_OK || part->index > part->count) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "expected I/N with I from 1 to N, not '%s'", text);
+  }
+  return WEFT_OK;
+}
+
 weft_status cli_saliency(const char *text, void *target, weft_error *error) {
   static const char *const NAMES[] = {
       [WEFT_SALIENCY_MAX] = "max", [WEFT_SALIENCY_MEAN] = "mean", NULL};

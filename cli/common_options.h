@@ -17,6 +17,13 @@ weft_status cli_bits(const char *text, void *target, weft_error *error);
 weft_status cli_per(const char *text, void *target, weft_error *error);
 weft_status cli_block(const char *text, void *target, weft_error *error);
 
+// "I/N": part I of N, from 1.
+typedef struct {
+  uint32_t index, count;
+} cli_part;
+
+weft_status cli_shard(const char *text, void *target, weft_error *error);  // cli_part
+
 // "auto" for a set of several.
 const char *cli_schemes_name(uint32_t schemes);
 

@@ -11,6 +11,15 @@
 
 enum { LINE_WIDTH = 100 };
 
+static void add_once(cli_list *list, const char *item, size_t length) {
+  for (size_t i = 0; i < list->count; i++) {
+    if (strncmp(list->items[i], item, length) == 0 && list->items[i][length] == '\0') {
+      return;
+    }
+  }
+  snprintf(list->items[list->count++], sizeof *list->items, "%.*s", (int)length, item);
+}
+
 weft_status cli_split(const char *text, void *target, weft_error *error) {
   cli_list *list = target;
   for (const char *item = text;; item++) {
@@ -22,7 +31,7 @@ weft_status cli_split(const char *text, void *target, weft_error *error) {
     if (list->count == CLI_MAX_TEXTS) {
       return WEFT_FAIL(error, WEFT_ERR_LIMIT, "more than %d values", CLI_MAX_TEXTS);
     }
-    snprintf(list->items[list->count++], sizeof *list->items, "%.*s", (int)length, item);
+    add_once(list, item, length);
     item += length;
     if (*item == '\0') {
       return WEFT_OK;

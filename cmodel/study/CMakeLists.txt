@@ -32,6 +32,7 @@ add_library(weft_study STATIC
   measure/platform_file.c
   measure/recipe.c
   measure/subject.c
+  measure/sweep.c
   measure/traffic.c
   page/page.c)
 target_include_directories(weft_study PRIVATE ${PROJECT_SOURCE_DIR}/cmodel)

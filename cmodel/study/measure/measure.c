@@ -81,10 +81,17 @@ static weft_status size_weights(const weft_measure_options *options, const weft_
   return status;
 }
 
+static size_t count_tensors(const weft_subject *subject) {
+  return subject->graph.weights_count > 0 ? subject->graph.weights_count
+                                          : subject->source->tensor_count;
+}
+
 static weft_status compare(const weft_subject *reference, size_t index, const weft_weights *weights,
                            weft_measured *tensor, weft_error *error) {
   weft_weights original = {0};
-  weft_status status = study_read_tensor(reference, index, &original, error);
+  weft_status status = index < count_tensors(reference)
+                           ? study_read_tensor(reference, index, &original, error)
+                           : WEFT_OK;
   if (status == WEFT_OK && !weft_shape_equal(&original.shape, &weights->shape)) {
     status = WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "the reference has other tensors");
   }
@@ -181,8 +188,7 @@ static weft_status measure_tensors(const measuring *job, turn *turns, weft_error
 weft_status weft_measure(const weft_subject *subject, const weft_measure_options *options,
                          weft_measurement *measurement, weft_error *error) {
   const weft_graph *graph = &subject->graph;
-  const size_t count =
-      graph->weights_count > 0 ? graph->weights_count : subject->source->tensor_count;
+  const size_t count = count_tensors(subject);
   *measurement = (weft_measurement){
       .coders = options->coders,
       .coder_count = options->coder_count,

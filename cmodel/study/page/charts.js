@@ -5,7 +5,7 @@ const RULE = "#e6e9ee";
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  for (const child of children.flat(2)) {
+  for (const child of children.flat(Infinity)) {
     if (child !== null && child !== false) node.append(child);
   }
   return node;

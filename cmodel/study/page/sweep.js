@@ -1,10 +1,12 @@
 // The page of weft sweep.
 
 const PATTERNS = { aligned: BLUE, unaligned: ORANGE, unstructured: GREEN, dense: INK };
+// Each has a title, and formats for a value and for a tick.
+const decibels = [(value) => (known(value) ? `${value.toFixed(1)} dB` : "exact"), (value) => `${Number(value.toFixed(1))} dB`];
 const QUALITIES = {
-  top1: ["Top-1 accuracy", percent],
-  output_snr_db: ["Output SNR, dB", (value) => value.toFixed(1)],
-  weight_snr_db: ["Weight SNR, dB", (value) => value.toFixed(1)],
+  top1: ["Top-1 accuracy", percent, (value) => percent(value, 0)],
+  output_snr_db: ["Output SNR", ...decibels],
+  weight_snr_db: ["Weight SNR", ...decibels],
 };
 const MOST_PANELS = 8, MOST_ROWS = 100, MOST_DOTS = 2000;
 
@@ -13,42 +15,47 @@ const patternOf = (point) => (point.sparsity === 0 ? "dense" : point.alignment =
   `${point.group} ${point.alignment}${point.offset ? `, offset ${point.offset}` : ""}`);
 const patternKey = (names) => legend(Object.keys(PATTERNS).filter((name) => names.includes(name)).map((name) => [PATTERNS[name], name]));
 
-// `cases` differ only in sparsity.
-function alignmentSection(cases, title, key, axis, format, subject) {
+// `cases` differ only in sparsity. Each line starts from the dense point, if the sweep has one.
+function alignmentSection(report, cases, title, key, axis, format) {
+  const { aligned, group, subset, bits } = cases[0];
+  const dense = report.points.find((point) => point.sparsity === 0 &&
+    ["scheme", "bits", "subset", "hardware", "memory"].every((same) => point[same] === aligned[same]));
   const names = Object.keys(PATTERNS).filter((name) => cases.some((one) => known(one[name]?.[key])));
-  const series = (name) => cases.filter((one) => one[name]).map((one) => [one.sparsity, one[name][key]]).sort(([a], [b]) => a - b);
+  const series = (name) => [dense, ...cases.map((one) => one[name])].filter((point) => known(point?.[key]))
+    .map((point) => [point.sparsity, point[key]]).sort(([a], [b]) => a - b);
   const across = linearAxis([0, ...cases.map((one) => one.sparsity)], "Sparsity", (value) => percent(value, 0));
   const plot = chart(across, linearAxis([0, ...names.flatMap((name) => series(name).map(([, value]) => value))], axis, format));
   for (const name of [...names].reverse()) {
     plot.line(series(name), PATTERNS[name], { "stroke-width": 2.5 });
     for (const [a, b] of series(name)) plot.dot(a, b, PATTERNS[name], `${name}: ${format(b)}`);
   }
-  const { group, subset, bits } = cases[0];
-  return section(title, `Groups of ${group}, subsets of ${subset}, ${bits} bits${subject}.`, [plot.node, patternKey(names)]);
+  const where = key === "cycles" ? `, on ${platformOf(aligned)}` : "";
+  return section(title, `Groups of ${group}, subsets of ${subset}, ${bits} bits${where}.`, [plot.node, patternKey(names)]);
 }
 
 function alignmentSections(report) {
   const families = groupBy(report.alignment, (one) => [one.scheme, one.group, one.subset, one.bits].join());
-  const sections = families.slice(0, MOST_PANELS / 2).map((cases) =>
-    alignmentSection(cases, `Bytes saved by ${cases[0].scheme}`, "saving", "Stored bytes saved", (value) => percent(value, 0), ""));
   const timed = families.find((cases) => known(cases[0].aligned.cycles));
-  if (timed) {
-    sections.push(alignmentSection(timed, `Cycles under ${timed[0].scheme}`, "cycles", "Cycles an input", compact, `, on ${platformOf(timed[0].aligned)}`));
-  }
-  return sections;
+  const [quality, , tick] = QUALITIES[report.quality];
+  return [
+    ...groupBy(families, (cases) => cases[0].scheme).slice(0, MOST_PANELS).map(([cases]) => alignmentSection(
+      report, cases, `Bytes saved by ${cases[0].scheme}`, "saving", "Stored bytes saved", (value) => percent(value, 0))),
+    timed && alignmentSection(report, timed, `Cycles under ${timed[0].scheme}`, "cycles", "Cycles an input", compact),
+    families.length > 0 && alignmentSection(report, families[0], "What pruning costs", report.quality, quality, tick),
+  ].filter(Boolean);
 }
 
-function paretoSection(report, points) {
-  const [axis, format] = QUALITIES[report.quality], timed = known(points[0].cycles);
+function paretoSection(report, points, wide) {
+  const [axis, format, tick] = QUALITIES[report.quality], timed = known(points[0].cycles);
   const cost = (point) => (timed ? point.fetched_bytes : point.bytes);
   const finite = points.map((point) => point[report.quality]).filter(known);
-  const up = linearAxis([0, ...finite], axis, report.quality === "top1" ? (value) => percent(value, 0) : (value) => value.toFixed(0));
+  const up = linearAxis([0, ...finite], axis, tick);
   // Where nothing changed the SNR is infinite, and has a line of its own.
   const top = 2 * up.ticks.at(-1) - up.ticks.at(-2), exact = finite.length < points.length;
   const shown = !exact ? up : { ...up, ticks: [...up.ticks, top], at: (value) => up.at(value) / up.at(top),
     format: (value) => (value === top ? "exact" : up.format(value)) };
   const quality = (point) => point[report.quality] ?? top;
-  const plot = chart(linearAxis([0, ...points.map(cost)], timed ? "Weight bytes fetched" : "Stored bytes", compact), shown);
+  const plot = chart(linearAxis([0, ...points.map(cost)], timed ? "Weight bytes fetched" : "Stored bytes", compact), shown, wide ? 1160 : 550);
   const stairs = [];
   for (const point of points.filter((one) => one.pareto).sort((a, b) => cost(a) - cost(b))) {
     const last = stairs.at(-1);
@@ -59,12 +66,12 @@ function paretoSection(report, points) {
   const stride = Math.ceil(points.length / MOST_DOTS);
   for (const point of [...points.filter((one, i) => !one.pareto && i % stride === 0), ...points.filter((one) => one.pareto)]) {
     const hint = `${point.scheme}, ${point.bits} bits, ${percent(point.sparsity, 0)} ${patternOf(point)}: ` +
-      (known(point[report.quality]) ? format(quality(point)) : "exact") + (timed ? `, ${compact(point.cycles)} cycles` : "");
+      format(point[report.quality]) + (timed ? `, ${compact(point.cycles)} cycles` : "");
     plot.dot(cost(point), quality(point), PATTERNS[point.alignment], hint,
       point.pareto ? { r: 5.5, stroke: "#fff" } : { r: 3, "fill-opacity": 0.35 });
   }
-  return section(`Pareto front: ${platformOf(points[0])}`, `Large dots are on the front of bytes${timed ? ", cycles" : ""} and quality.`,
-    [plot.node, patternKey(points.map((point) => point.alignment))]);
+  const lead = "Large dots are on the front." + (timed ? " Those below the line are there for their cycles." : "");
+  return section(`Pareto front: ${platformOf(points[0])}`, lead, [plot.node, patternKey(points.map((point) => point.alignment))], wide);
 }
 
 function sweepMaskSection(report) {
@@ -83,25 +90,29 @@ function frontSection(report) {
     points.sort((a, b) => b.bytes - a.bytes).filter((_, i) => i % Math.ceil(points.length / MOST_ROWS) === 0).map((point) => tableRow("td", [
       point.scheme, point.bits, percent(point.sparsity, 0), patternOf(point), point.subset, count(point.bytes), percent(point.saving),
       ...(timed ? [compact(point.fetched_bytes, "B"), compact(point.cycles), compact(point.microjoules)] : []),
-      known(point[report.quality]) ? format(point[report.quality]) : "exact"]))]);
+      format(point[report.quality])]))]);
   const thinned = groups.some((points) => points.length > MOST_ROWS) ? " Long lists are thinned here; the CSV has every point." : "";
   return section("Points on the front", `${front.length} of ${report.points.length}.${thinned}`, html("table", {}, tableRow("th", titles), rows), true);
 }
 
 function sweepHeadline(report) {
+  const [title, format] = QUALITIES[report.quality];
   const first = report.alignment.filter((one) => one.scheme === report.alignment[0].scheme);
   const half = first.reduce((a, b) => (Math.abs(b.sparsity - 0.5) < Math.abs(a.sparsity - 0.5) ? b : a));
   return tiles(["aligned", "unaligned", "unstructured"].filter((name) => half[name]).map((name) =>
-    [percent(half[name].saving), `saved by ${half.scheme} at ${percent(half.sparsity, 0)} sparsity, ${name}`]));
+    [`${percent(half[name].saving)} saved`,
+      `${name}, by ${half.scheme} at ${percent(half.sparsity, 0)} sparsity. ${title} ${format(half[name][report.quality])}.`]));
 }
 
 function sweepPage(report) {
   const facts = [`${count(report.weights)} weights`, `${count(report.points.length)} points`,
     known(report.top1) && `top-1 ${percent(report.top1)} before any change`];
+  const lines = alignmentSections(report), platforms = groupBy(report.points, platformOf).slice(0, MOST_PANELS);
+  const fillsRow = (i) => i === platforms.length - 1 && (lines.length + i) % 2 === 0;
   return [
     html("header", {}, html("h1", {}, fileName(report.model)), html("p", {}, facts.filter(Boolean).join(" · "))),
-    report.alignment.length > 0 && sweepHeadline(report), ...alignmentSections(report),
-    ...groupBy(report.points, platformOf).slice(0, MOST_PANELS).map((points) => paretoSection(report, points)),
+    report.alignment.length > 0 && sweepHeadline(report), ...lines,
+    ...platforms.map((points, i) => paretoSection(report, points, fillsRow(i))),
     report.masks.length > 0 && sweepMaskSection(report), frontSection(report), notesSection(report),
   ].filter(Boolean);
 }
