@@ -3,23 +3,6 @@
 #include "weft/load.h"
 #include "weft/real.h"
 
-// The readers quantise floats in the default way, and keep them.
-static weft_status requantise(weft_graph *real, const weft_quantisation *quantisation,
-                              weft_error *error) {
-  for (size_t i = 0; i < real->layer_count; i++) {
-    const weft_layer *layer = &real->layers[i];
-    if (!weft_layer_has_filters(layer) || layer->real.weights == 0) {
-      continue;
-    }
-    if (quantisation->per == WEFT_PER_BLOCK) {
-      return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "layers cannot have a scale per block");
-    }
-    WEFT_TRY(weft_quantise(real->tensors[layer->real.weights].constant, quantisation,
-                           &real->weights[layer->weights], error));
-  }
-  return WEFT_OK;
-}
-
 // Lowering fits weights to the scales around them, which placeholders must not do.
 static void take_back_weights(weft_graph *real, weft_graph *graph) {
   for (size_t i = 0; i < graph->weights_count; i++) {
@@ -39,7 +22,7 @@ static void take_back_weights(weft_graph *real, weft_graph *graph) {
 
 static weft_status lower(weft_graph *real, const weft_subject_options *options,
                          weft_subject *subject, weft_error *error) {
-  WEFT_TRY(requantise(real, &subject->quantisation, error));
+  WEFT_TRY(weft_requantise_model(real, &subject->quantisation, error));
   if (options->calibration != NULL) {
     return weft_calibrate(real, options->calibration, options->calibration_rows, NULL,
                           &subject->graph, error);
