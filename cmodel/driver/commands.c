@@ -210,7 +210,7 @@ static uint32_t filters_at_once(const weft_plan *plan) {
     return group;
   }
   const uint32_t room =
-      weft_kept_subsets(&plan->geometry) / plan->depth * plan->geometry.subset_size;
+      weft_kept_subsets(&plan->geometry) / weft_taps(&plan->conv) * plan->geometry.subset_size;
   return filters <= room ? filters : room - room % group;
 }
 

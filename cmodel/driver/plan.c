@@ -90,10 +90,11 @@ static double blocks_in_image(const weft_plan *plan) {
   const uint32_t down[2] = {height / plan->rows, rows[1] != 0};
   const uint32_t across[2] = {width / plan->columns, columns[1] != 0};
   double blocks = 0;
-  for (int i = 0; i < 4; i++) {
-    if (down[i / 2] != 0 && across[i % 2] != 0) {
-      blocks +=
-          (double)down[i / 2] * across[i % 2] * weft_blocks(plan, rows[i / 2], columns[i % 2]);
+  for (int y = 0; y < 2; y++) {
+    for (int x = 0; x < 2; x++) {
+      if (down[y] != 0 && across[x] != 0) {
+        blocks += (double)down[y] * across[x] * weft_blocks(plan, rows[y], columns[x]);
+      }
     }
   }
   return blocks;

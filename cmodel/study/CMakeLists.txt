@@ -2,6 +2,7 @@ add_library(weft_cycles STATIC
   blocks.c
   counts.c
   cycles.c
+  fetch.c
   profile.c
   timeline.c
   workload.c)

@@ -9,7 +9,7 @@ enum {
   LOAD_LIST_BURSTS = 2,
   COMPUTE_LIST_BURSTS = 4,
   LOAD_WINDOW = 128,  // words that the loader has in flight
-  FETCH_BURST = 8,
+  FETCH_SLACK = 12,   // words: a burst waits for room for all its 8, and bursts are aligned
   MAKERS_QUEUED = 9,  // commands, with the one that the dispatcher holds
   USERS_QUEUED = 5,
   LIST_CYCLES = 2,     // from a word's arrival to the list's reader
@@ -241,14 +241,14 @@ static bool step_fetch(weft_blocks_state *s) {
   }
   const double dispatched = s->work->commands.items[segment->maker].taken_at;
   const double before = s->fetched > 0 ? segment[-1].totals[WEFT_WORDS] : 0;
-  if (segment->totals[WEFT_WORDS] == before) {
+  if (segment->bus_words <= 0) {
     segment->begin[PICK] = segment->end[PICK] = dispatched;
     s->fetched++;
     return true;
   }
-  const double room = time_of(s, WEFT_WORDS, before + FETCH_BURST - s->work->fetch_window);
-  s->reads[WEFT_FETCH] = (weft_read){greater(dispatched + STREAM_CYCLES, room),
-                                     segment->totals[WEFT_WORDS] - before, 1};
+  const double room = time_of(s, WEFT_WORDS, before + FETCH_SLACK - s->work->decoder.window);
+  s->reads[WEFT_FETCH] =
+      (weft_read){greater(dispatched + STREAM_CYCLES, room), segment->bus_words, 1};
   return false;
 }
 
@@ -376,8 +376,8 @@ void weft_blocks_arrive(weft_blocks_state *state, weft_reader reader, weft_arriv
     finish_load(state, arrival.last + state->reads[WEFT_LOADER].hold);
   } else if (reader == WEFT_FETCH) {
     weft_segment *segment = &state->work->segments.items[state->fetched++];
-    segment->begin[PICK] = arrival.first + state->work->decode_cycles;
-    segment->end[PICK] = arrival.last + state->work->decode_cycles;
+    segment->begin[PICK] = arrival.first + state->work->decoder.cycles;
+    segment->end[PICK] = arrival.last + state->work->decoder.cycles;
     state->reads[WEFT_FETCH].issued = WEFT_UNKNOWN;
   } else {
     weft_list_state *list = &state->lists[reader];

@@ -80,7 +80,7 @@ typedef struct {
 
 static void pass_subsets(picker *p, uint32_t subsets) {
   p->lane += subsets;
-  p->lane = (p->beat & (p->beat - 1)) == 0 ? p->lane & (p->beat - 1) : p->lane % p->beat;
+  p->lane = (p->beat & (p->beat - 1)) != 0 ? p->lane % p->beat : p->lane & (p->beat - 1);
 }
 
 // Counts the looks at a filter that find nothing.
@@ -115,8 +115,8 @@ weft_filter_work weft_count_filter_work(const weft_plan *plan, const uint64_t *b
   for (uint32_t span = p.beat; span < 64; span *= 2) {
     p.beats |= p.beats << span;
   }
-  pass_subsets(&p, depth == plan->depth ? (uint32_t)first : 0);
   const bool skips = !plan->conv.depthwise && p.beat > 1;
+  p.lane = skips && depth == plan->depth ? (uint32_t)first % p.beat : 0;
   weft_filter_work work = {0};
   for (uint32_t i = 0; i < filters; i++, first += plan->depth, pass_subsets(&p, depth)) {
     const uint32_t found = weft_count_bits(busy, first, first + depth);

@@ -23,7 +23,9 @@ typedef struct {
   size_t maker, user;       // the latest commands of each kind
   uint32_t user_blocks;
   double totals[WEFT_AMOUNTS];
-  double words_per_share;  // of the weight stream that several groups share
+  weft_stream_words stream;         // the latest
+  double stream_used, stream_read;  // a fraction of it, and words after its lead
+  double shares;                    // of a stream that several groups use
   uint64_t weight_words, raw_words, descriptor_bytes, streams, activation_words, written_words;
 } tally;
 
@@ -48,38 +50,15 @@ static void *grown(tally *t, void *items, size_t *room, size_t size) {
     }                                                                                \
   } while (0)
 
-// All that the model knows of a scheme is in the next two functions. The fetch core reads each
-// region's words once.
-static uint64_t stream_words(const tally *t, const weft_descriptor *stream) {
-  uint64_t words = 0;
-  for (unsigned r = 0; r < stream->region_count; r++) {
-    words += words_of(t, stream->regions[r].address, stream->regions[r].bytes);
-  }
-  return words;
-}
-
-// Each region has a FIFO, and the first to fill ends the prefetch.
-static void describe_decoder(const weft_descriptor *stream, weft_workload *work) {
-  static const double fifo_words[] = {128, 32, 16, 16};  // from the last region back
-  const double bytes = (double)weft_region_bytes(stream);
-  work->fetch_window = 192;
-  work->decode_cycles = 7;
-  for (unsigned r = 0; r < stream->region_count && r < 4; r++) {
-    const uint32_t region = stream->regions[stream->region_count - 1 - r].bytes;
-    if (region * work->fetch_window > fifo_words[r] * bytes) {
-      work->fetch_window = fifo_words[r] * bytes / region;
-    }
-  }
-}
-
 // Cuts a stretch of work into segments small enough for the queues to hold several.
 static void add_segments(tally *t, const double *amounts, weft_segment whole) {
   weft_workload *work = t->work;
-  const double by_words = amounts[WEFT_WORDS] / work->chunk;
+  const double by_words = whole.bus_words / work->chunk;
   const double by_entries = amounts[WEFT_ENTRIES] * 2 / t->plan->geometry.ring_subsets;
   const size_t count = 1 + (size_t)(0.999 * (by_words > by_entries ? by_words : by_entries));
   const double part = 1 / (double)count;
-  weft_segment segment = {.pick_cycles = whole.pick_cycles * part,
+  weft_segment segment = {.bus_words = whole.bus_words * part,
+                          .pick_cycles = whole.pick_cycles * part,
                           .mac_cycles = whole.mac_cycles * part,
                           .maker = t->maker,
                           .user = whole.user};
@@ -96,9 +75,22 @@ static void add_segments(tally *t, const double *amounts, weft_segment whole) {
   }
 }
 
-static void add_filters(tally *t, double words, uint32_t filters, const weft_filter_work *work) {
-  add_segments(
-      t, (const double[]){words, work->entries, filters},
+// Takes the next `fraction` of the latest stream.
+static void add_stretch(tally *t, double fraction, double entries, double filters,
+                        weft_segment segment) {
+  const weft_decoder_timing *decoder = &t->work->decoder;
+  if (fraction > 0) {
+    segment.bus_words =
+        weft_words_until(decoder, t->stream, t->stream_used + fraction) - t->stream_read;
+    t->stream_used += fraction;
+    t->stream_read += segment.bus_words;
+  }
+  add_segments(t, (const double[]){fraction * (double)t->stream.all, entries, filters}, segment);
+}
+
+static void add_filters(tally *t, double fraction, uint32_t filters, const weft_filter_work *work) {
+  add_stretch(
+      t, fraction, work->entries, filters,
       (weft_segment){.pick_cycles = work->pick_cycles,
                      .mac_cycles = (double)work->block_cycles * t->user_blocks,
                      .replay_cycles = (double)work->last_block_cycles * (t->user_blocks - 1),
@@ -117,22 +109,25 @@ static void add_stream(tally *t, const weft_command *command) {
   const uint64_t m = t->plan->geometry.subset_size;
   const uint32_t first = command->first_subset + stream->skip;
   const uint32_t subsets = stream->filters * stream->taps * stream->subsets;
-  const uint64_t words = stream_words(t, command->slice);
+  t->stream = weft_stream_words_of(&t->work->decoder, t->bus_log2, command->slice);
+  t->stream_used = t->stream_read = 0;
   t->streams++;
-  t->weight_words += words;
+  t->weight_words += t->stream.all;
   t->descriptor_bytes += 4 * weft_descriptor_words(command->slice);
   t->raw_words += words_of(t, t->profile->raw_address + first * m, subsets * m);
+  if (t->stream.lead > 0) {
+    add_stretch(t, 0, 0, 0,
+                (weft_segment){.bus_words = (double)t->stream.lead, .user = WEFT_NO_USER});
+  }
   if (stream->keep) {
-    add_segments(t, (const double[]){(double)words, 0, 0},
-                 (weft_segment){.pick_cycles = subsets + 1, .user = WEFT_NO_USER});
+    add_stretch(t, 1, 0, 0, (weft_segment){.pick_cycles = subsets + 1, .user = WEFT_NO_USER});
   } else if (!is_one_stream(t->plan)) {
     weft_filter_work work =
         weft_count_filter_work(t->plan, t->profile->busy, t->beat_subsets, first, subsets, 1);
     work.pick_cycles++;
-    add_filters(t, (double)words, 1, &work);
+    add_filters(t, 1, 1, &work);
   } else if (t->streams == 1) {
-    t->words_per_share =
-        (double)words / share_of(weft_count_bits(t->profile->busy, 0, subsets), subsets);
+    t->shares = share_of(weft_count_bits(t->profile->busy, 0, subsets), subsets);
   }
 }
 
@@ -161,8 +156,9 @@ static void add_compute(tally *t, const weft_command *command) {
                                       command->first_filter * plan->depth + command->first_depth,
                                       depth, compute->filters);
     }
-    add_filters(t, t->words_per_share * share_of(known->busy, compute->filters * depth),
-                compute->filters, known);
+    add_filters(
+        t, plan->conv.depthwise ? 0 : share_of(known->busy, compute->filters * depth) / t->shares,
+        compute->filters, known);
   }
 }
 
@@ -230,6 +226,7 @@ weft_status weft_workload_of(const weft_hardware *hardware, const weft_memory_ti
                              weft_workload *workload, weft_layer_cost *cost, weft_error *error) {
   const uint32_t bus = hardware->bus_bytes;
   *workload = (weft_workload){
+      .decoder = weft_decoder_timing_of(hardware, profile->stream),
       .plan = plan,
       .latency = memory->latency,
       .word_cycles = bus / memory->bytes_per_cycle,
@@ -238,7 +235,6 @@ weft_status weft_workload_of(const weft_hardware *hardware, const weft_memory_ti
          workload->chunk * workload->word_cycles > CHUNK_CYCLES) {
     workload->chunk /= 2;
   }
-  describe_decoder(profile->stream, workload);
   tally t = {.plan = plan,
              .profile = profile,
              .bus_log2 = (uint32_t)__builtin_ctz(bus),

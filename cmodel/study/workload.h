@@ -2,6 +2,7 @@
 #ifndef WEFT_STUDY_WORKLOAD_H
 #define WEFT_STUDY_WORKLOAD_H
 
+#include "study/fetch.h"
 #include "weft/cycles.h"
 #include "weft/driver.h"
 
@@ -22,12 +23,13 @@ typedef struct {
   double taken_at;      // by the dispatcher; the timeline sets it
 } weft_command_work;
 
-// What the queues between the blocks hold.
+// What the queues between the blocks hold. The words are those that the decoder has used up.
 typedef enum { WEFT_WORDS, WEFT_ENTRIES, WEFT_FILTERS, WEFT_AMOUNTS } weft_amount;
 
 // A short stretch of the weights' way from the bus to the MAC array.
 typedef struct {
   double totals[WEFT_AMOUNTS];  // up to its end
+  double bus_words;
   double pick_cycles, mac_cycles;
   double replay_cycles;     // the MAC cycles that cannot come before its last entry
   size_t maker, user;       // commands; the user is WEFT_NO_USER if it makes no entries
@@ -46,10 +48,9 @@ typedef struct {
 typedef struct {
   const weft_plan *plan;
   double latency;
-  double word_cycles;    // of the memory
-  uint32_t chunk;        // bus words that the model moves at once
-  double fetch_window;   // bus words that the fetch core asks for ahead of its decoder
-  double decode_cycles;  // from a word's arrival to the picker
+  double word_cycles;  // of the memory
+  uint32_t chunk;      // bus words that the model moves at once
+  weft_decoder_timing decoder;
   WEFT_ARRAY(weft_load_work) loads;
   WEFT_ARRAY(weft_command_work) commands;
   WEFT_ARRAY(weft_segment) segments;
