@@ -134,8 +134,10 @@ int main(void) {
     weft_hardware hardware;
     must(weft_hardware_named(configs[c].name, &hardware, &error));
     measure(&hardware, configs[c].design, configs[c].bare, WEFT_SCHEME_RAW, 0);
-    for (int32_t pruned = 0; pruned <= 50; pruned += 50) {
-      measure(&hardware, configs[c].design, configs[c].bare, WEFT_SCHEME_HEADER_BODY, pruned);
+    for (weft_scheme scheme = WEFT_SCHEME_HEADER_BODY; scheme < WEFT_SCHEME_COUNT; scheme++) {
+      for (int32_t pruned = 0; pruned <= 50; pruned += 50) {
+        measure(&hardware, configs[c].design, configs[c].bare, scheme, pruned);
+      }
     }
   }
   return 0;

@@ -167,19 +167,19 @@ INLINE vu8 v_take_fields(const uint8_t *from, size_t *bit, vu8 widths, vu8 masks
 }
 
 INLINE size_t expand_64(uint8_t *to, const uint8_t *from, uint64_t present) {
-  v_store(to, (vu8)_mm512_maskz_expand_epi8(present, (__m512i)v_load(from)));
+  v_store(to, (vu8)_mm512_mask_expand_epi8(fresh_zero(), present, (__m512i)v_load(from)));
   return (size_t)__builtin_popcountll(present);
 }
 
 INLINE size_t expand_words(uint8_t *to, const uint8_t *from, uint8_t present) {
-  v_store(to, (vu8)_mm512_maskz_expand_epi64(present, (__m512i)v_load(from)));
+  v_store(to, (vu8)_mm512_mask_expand_epi64(fresh_zero(), present, (__m512i)v_load(from)));
   return 8 * (size_t)__builtin_popcount(present);
 }
 
 INLINE size_t compress_64(uint8_t *to, const uint8_t *from, uint64_t *present) {
   const __m512i bytes = (__m512i)v_load(from);
   *present = _mm512_test_epi8_mask(bytes, bytes);
-  v_store(to, (vu8)_mm512_maskz_compress_epi8(*present, bytes));
+  v_store(to, (vu8)_mm512_mask_compress_epi8(fresh_zero(), *present, bytes));
   return (size_t)__builtin_popcountll(*present);
 }
 
