@@ -61,15 +61,24 @@ static void take_codes(decoder *d, size_t count, uint8_t *restrict deltas) {
       look(&d->layers[WEFT_LAYER_OFFSETS], count * WEFT_MAX_CLASS_WIDTH, offset_copy);
   const vu8 bases = d->bases, widths = d->widths, masks = d->masks;
   size_t bit = offsets.first;
-  for (size_t i = 0; i < count; i += VECTOR_BYTES) {
-    const vu8 k = v_fields(classes.bytes + i / 8 * class_bits, classes.first, class_bits);
-    vu8 width = v_look_up_16(widths, k), mask = v_look_up_16(masks, k);
-    if (count - i < VECTOR_BYTES) {
-      width &= v_first_bytes(count - i);
-      mask &= v_first_bytes(count - i);
+  for (size_t first = 0; first < count; first += FIELD_BATCH) {
+    const size_t batch = min_size(FIELD_BATCH, count - first);
+    _Alignas(VECTOR_BYTES) uint8_t base[FIELD_BATCH], width[FIELD_BATCH], mask[FIELD_BATCH],
+        offset[FIELD_BATCH];
+    size_t end = 0;  // a whole number of vectors
+    do {
+      const vu8 k =
+          v_fields(classes.bytes + (first + end) / 8 * class_bits, classes.first, class_bits);
+      const vu8 valid = batch - end < VECTOR_BYTES ? v_first_bytes(batch - end) : v_bytes(0xff);
+      v_store(base + end, v_look_up_16(bases, k));
+      v_store(width + end, v_look_up_16(widths, k) & valid);
+      v_store(mask + end, v_look_up_16(masks, k) & valid);
+      end += VECTOR_BYTES;
+    } while (end < batch);
+    take_fields(offsets.bytes, &bit, width, mask, end, offset);
+    for (size_t i = 0; i < end; i += VECTOR_BYTES) {
+      v_store(deltas + first + i, v_deltas(v_load(base + i) + v_load(offset + i)));
     }
-    const vu8 codes = v_look_up_16(bases, k) + v_take_fields(offsets.bytes, &bit, width, mask);
-    v_store(deltas + i, v_deltas(codes));
   }
   d->layers[WEFT_LAYER_CLASSES].next_bit += count * class_bits;
   d->layers[WEFT_LAYER_OFFSETS].next_bit += bit - offsets.first;

@@ -148,10 +148,14 @@ INLINE vu8 v_fields(const uint8_t *from, unsigned first_bit, unsigned bits) {
   return (vu8)_mm512_multishift_epi64_epi8((__m512i)shifts, words) & (uint8_t)((1U << bits) - 1);
 }
 
-INLINE vu8 v_take_fields(const uint8_t *from, size_t *bit, vu8 widths, vu8 masks) {
+enum { FIELD_BATCH = VECTOR_BYTES };
+
+INLINE void take_fields(const uint8_t *from, size_t *bit, const uint8_t *widths,
+                        const uint8_t *masks, size_t count, uint8_t *fields) {
+  (void)count;
   // Each 64-bit lane finds its first bit from the sums of the lanes below it, fetches the 8 bytes
   // from there, and picks its fields out of them.
-  const vu64 ends = (vu64)widths * EACH_BYTE;
+  const vu64 ends = (vu64)v_load(widths) * EACH_BYTE;
   const vu64 last_bytes = (vu64){0} + (8 * BYTE_INDICES + 7 * EACH_BYTE);
   const __m512i below =
       _mm512_maskz_permutexvar_epi8(0x7f3f1f0f07030100, (__m512i)last_bytes, (__m512i)ends);
@@ -163,7 +167,7 @@ INLINE vu8 v_take_fields(const uint8_t *from, size_t *bit, vu8 widths, vu8 masks
       ((vu8)_mm512_multishift_epi64_epi8(_mm512_setzero_si512(), starts) & 7) + (vu8)(ends << 8);
   const __m512i words = _mm512_permutexvar_epi8((__m512i)bytes, (__m512i)v_load(from + *bit / 8));
   *bit += (passed + (ends >> 56))[7];
-  return (vu8)_mm512_multishift_epi64_epi8((__m512i)shifts, words) & masks;
+  v_store(fields, (vu8)_mm512_multishift_epi64_epi8((__m512i)shifts, words) & v_load(masks));
 }
 
 INLINE size_t expand_64(uint8_t *to, const uint8_t *from, uint64_t present) {

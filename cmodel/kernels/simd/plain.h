@@ -45,16 +45,20 @@ INLINE vu8 v_look_up(const uint8_t *table, vu8 indices) {
   return v_load(bytes);
 }
 
-// Consecutive fields from bit `*bit`, which moves past them, one to a byte. Each has its width,
-// from 0 to 7, and its mask of as many low bits. May read a whole vector.
-INLINE vu8 v_take_fields(const uint8_t *from, size_t *bit, vu8 widths, vu8 masks) {
-  vu64 fields = {0};
-  UNROLLED for (size_t i = 0; i < VECTOR_BYTES / 8; i++) {
-    const uint64_t bits = load_u64(from + *bit / 8) >> *bit % 8;
-    fields[i] = spread_fields(bits, ((vu64)widths)[i], ((vu64)masks)[i]);
-    *bit += field_bits(((vu64)widths)[i], ((vu64)masks)[i]);
+// The most fields for one call of take_fields(). Here they pass through general registers, and
+// many at a time keep the vector loads well behind those stores.
+enum { FIELD_BATCH = 512 };
+
+// `count` consecutive fields, a multiple of VECTOR_BYTES, from bit `*bit`, which moves past them.
+// Each has its width, from 0 to 7, and its mask of as many low bits. May read a vector beyond.
+INLINE void take_fields(const uint8_t *from, size_t *bit, const uint8_t *widths,
+                        const uint8_t *masks, size_t count, uint8_t *fields) {
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; i += 8) {
+    const uint64_t width = load_u64(widths + i), mask = load_u64(masks + i);
+    store_u64(fields + i, spread_fields(load_u64(from + *bit / 8) >> *bit % 8, width, mask));
+    *bit += field_bits(width, mask);
   }
-  return (vu8)fields;
 }
 
 // Fills 64 bytes: where `present` has a bit, with the next of `from`, and elsewhere with 0. Returns
