@@ -65,6 +65,7 @@ static inline weft_view weft_broadcast_view(const weft_shape *input, const weft_
 static inline size_t weft_locate(const weft_view *view, size_t index) {
   int64_t place = view->offset;
   for (int32_t axis = view->shape.rank - 1; index != 0; axis--) {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a view with this element has no empty axis
     place += (int64_t)(index % view->shape.dims[axis]) * view->strides[axis];
     index /= view->shape.dims[axis];
   }

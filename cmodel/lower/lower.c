@@ -171,6 +171,14 @@ static bool stays_float(const lowering *state, const weft_layer *layer) {
          (layer->op == WEFT_OP_CONCATENATION && state->tensors[layer->output].wanted.scale == 0);
 }
 
+// Interpolating integers rounds to the input's steps, which may be coarser than the file asks for.
+static bool interpolates_finely(const lowering *state, const weft_layer *layer) {
+  const size_t input = state->tensors[layer->inputs[0]].integer;
+  const float scale = state->tensors[layer->output].wanted.scale;
+  return layer->op == WEFT_OP_RESIZE_BILINEAR && state->ranges == NULL && input != 0 && scale > 0 &&
+         scale < lower_made(state, input - 1)->scale;
+}
+
 static weft_status lower_selection(lowering *state, const weft_layer *layer, size_t *inputs) {
   lower_format format;
   if (layer->op == WEFT_OP_CONCATENATION) {
@@ -191,7 +199,8 @@ static weft_status rebuild(lowering *state, const weft_layer *layer, size_t *inp
     return lower_conv(state, layer);
   }
   if (!is_float(state, layer->inputs[0]) || op == WEFT_OP_SOFTMAX || op == WEFT_OP_LOG_SOFTMAX ||
-      op == WEFT_OP_QUANTISE || (moves_elements(op) && stays_float(state, layer))) {
+      op == WEFT_OP_QUANTISE || (moves_elements(op) && stays_float(state, layer)) ||
+      interpolates_finely(state, layer)) {
     return keep_layer(state, layer, inputs);
   }
   if (weft_op_is_binary(op)) {

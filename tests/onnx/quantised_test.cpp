@@ -104,6 +104,15 @@ TEST(Quantised, AnAverageIsRoundedOnce) {
   EXPECT_THAT(Result(m, {2, 3, 7}), ElementsAre(6, 14, 34));
 }
 
+TEST(Quantised, AnInterpolationIsRoundedOnce) {
+  Builder m({1, 1, 1, 2}, kUint8);
+  m.Node("Resize",
+         {m.Node("DequantizeLinear", {"x", m.Scalar(1)}), "", m.Floats({4}, {1, 1, 1, 2})},
+         Text("mode", "linear"));
+  m.Node("QuantizeLinear", {m.last, m.Scalar(0.125F)});
+  EXPECT_THAT(Result(m, {0, 1}), ElementsAre(0, 2, 6, 8));
+}
+
 TEST(Quantised, MicrosoftOperatorsAreTheirFloatCounterparts) {
   const auto run = [](const char *type, const Fields &attributes, bool binary) {
     Builder m({1, 1, 2}, kUint8);

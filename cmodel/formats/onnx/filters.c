@@ -227,10 +227,8 @@ static weft_status multiply_stack(onnx_import *import, onnx_value *result,
       count < 1 || count > WEFT_MAX_LAYERS) {
     return ONNX_UNSUPPORTED(import, "the weights must be a matrix, or one for each of a batch");
   }
-  onnx_value *parts = weft_onnx_allocate(import->model, (size_t)count, sizeof *parts);
-  if (parts == NULL) {
-    return WEFT_OUT_OF_MEMORY(import->error);
-  }
+  onnx_value *parts;
+  WEFT_TRY(onnx_allocate_values(import, (size_t)count, &parts));
   for (int32_t i = 0; i < count; i++) {
     parts[i] = *result;
     WEFT_TRY(onnx_slice(import, &parts[i], 0, (weft_range){i, 1, 1}));

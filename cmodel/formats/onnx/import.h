@@ -114,6 +114,9 @@ weft_status onnx_constant(onnx_import *import, weft_dtype type, weft_shape shape
 void onnx_store(const onnx_import *import, const onnx_value *value, size_t index, double element);
 weft_status onnx_scalar(onnx_import *import, double element, onnx_value *value);
 
+// Room that lasts until the model is read.
+weft_status onnx_allocate_values(onnx_import *import, size_t count, onnx_value **values);
+
 // A node on the tensors of `inputs`, whose output is like the first of them.
 weft_node onnx_node(const onnx_import *import, weft_op op, const size_t *inputs, size_t count);
 // Takes the graph's last tensor, whose axes are in `order`, as a value.

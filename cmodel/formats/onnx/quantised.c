@@ -232,7 +232,7 @@ weft_status onnx_read_qlinear(onnx_import *import, onnx_value *result) {
     form++;
   }
   const weft_dtype type = onnx_type(import, result);
-  onnx_value operands[3];
+  onnx_value operands[3] = {{0}};
   size_t count = 0;
   for (; count < form->operands; count++) {
     WEFT_TRY(dequantise_operand(import, 3 * count, filter_axis(import, form->counterpart),
@@ -251,10 +251,8 @@ weft_status onnx_read_qlinear(onnx_import *import, onnx_value *result) {
 
 weft_status onnx_read_qlinear_concat(onnx_import *import, onnx_value *result) {
   const size_t count = import->input_count / 3;
-  onnx_value *operands = weft_onnx_allocate(import->model, count, sizeof *operands);
-  if (operands == NULL) {
-    return WEFT_OUT_OF_MEMORY(import->error);
-  }
+  onnx_value *operands;
+  WEFT_TRY(onnx_allocate_values(import, count, &operands));
   for (size_t k = 0; k < count; k++) {
     WEFT_TRY(dequantise_operand(import, 2 + 3 * k, 1, &operands[k]));
   }

@@ -144,10 +144,8 @@ weft_status onnx_read_gather(onnx_import *import, onnx_value *result) {
                             MAX_GATHERED);
   }
   WEFT_TRY(onnx_place(import, result, result->order));
-  onnx_value *parts = weft_onnx_allocate(import->model, indices.count, sizeof *parts);
-  if (parts == NULL) {
-    return WEFT_OUT_OF_MEMORY(import->error);
-  }
+  onnx_value *parts;
+  WEFT_TRY(onnx_allocate_values(import, indices.count, &parts));
   for (size_t i = 0; i < indices.count; i++) {
     const int32_t index = onnx_item(import, &indices, i, 0);
     const int32_t start = index < 0 ? index + result->shape.dims[axis] : index;

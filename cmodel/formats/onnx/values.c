@@ -73,6 +73,13 @@ static weft_status hold(onnx_import *import) {
   return WEFT_OK;
 }
 
+weft_status onnx_allocate_values(onnx_import *import, size_t count, onnx_value **values) {
+  import->held += count * sizeof **values;
+  WEFT_TRY(hold(import));
+  *values = weft_onnx_allocate(import->model, count, sizeof **values);
+  return *values != NULL ? WEFT_OK : WEFT_OUT_OF_MEMORY(import->error);
+}
+
 weft_status onnx_take(onnx_import *import, onnx_order order, onnx_value *value) {
   *value = (onnx_value){.tensor = import->graph->tensor_count - 1, .order = order};
   const weft_shape *memory = &onnx_tensor(import, value)->shape;
