@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 BAND = 1 << 19  # weights at a time, so that temporaries stay in the cache
 ROUNDS = 3
-WORDS = {4: np.uint32, 8: np.uint64}
+WORDS = {2: np.uint16, 4: np.uint32, 8: np.uint64}
 
 
 def up(value: int, step: int) -> int:
@@ -45,7 +45,7 @@ def largest_codes(codes: Array, m: int) -> Array:
     """The OR of each run of m codes, along rows that are padded to whole runs."""
     if codes.shape[1] % m:
         codes = np.pad(codes, ((0, 0), (0, -codes.shape[1] % m)))
-    words = codes.view(WORDS[m] if m in WORDS else np.uint16)
+    words = codes.view(WORDS[m])
     for shift in (32, 16, 8):
         if shift < 8 * m:
             words = words | words >> shift
