@@ -5,6 +5,7 @@ enum {
   CHUNK = 512,                // subsets
   SLACK = VECTOR_BYTES + 16,  // what may be touched past the last header or plane
   MAX_CHUNK_BYTES = CHUNK * 16,
+  TAIL = 512,  // the last bytes of the bodies
 };
 
 // Calls an INLINE function with the subset size as a constant.
@@ -126,7 +127,7 @@ INLINE void take_keys(const weft_descriptor *descriptor, const uint8_t *region, 
   uint8_t tail[CHUNK / 2 + SLACK];
   if (first / 8 * bits + CHUNK / 8 * bits + SLACK > descriptor->regions[0].bytes) {
     const size_t end_bit = first_bit + count * bits;
-    memset(tail, 0, sizeof tail);
+    v_store(tail + end_bit / 8, v_bytes(0));
     memcpy(tail, headers, (end_bit + 7) / 8);
     tail[end_bit / 8] &= (uint8_t)((1U << end_bit % 8) - 1);
     headers = tail;
@@ -156,22 +157,28 @@ INLINE weft_stream_status read_stream(size_t m, const weft_descriptor *descripto
   const size_t subsets = descriptor->subsets, body_bytes = descriptor->regions[1].bytes;
   const size_t first_plane = descriptor->regions[1].first_bit / m;
   // Near the end of the bodies, vectors are read from a copy that has room after it.
-  uint8_t keys[CHUNK], tail[2 * (MAX_CHUNK_BYTES + SLACK)];
+  uint8_t keys[CHUNK], tail[TAIL + MAX_CHUNK_BYTES + SLACK];
   const uint8_t *body = regions[1];
   size_t plane = first_plane, skipped_bytes = 0;
   vu8 largest = {0};
   for (size_t first = 0; first < subsets; first += CHUNK) {
-    const size_t count = min_size(CHUNK, subsets - first), used = plane * m / 8;
+    const size_t count = min_size(CHUNK, subsets - first);
     take_keys(descriptor, regions[0], first, count, keys, &largest);
-    if (skipped_bytes + used > body_bytes) {
+    if (skipped_bytes + plane * m / 8 > body_bytes) {
       continue;  // truncated, unless a later header is illegal
     }
-    if (body != tail && used + CHUNK * m + SLACK > body_bytes) {
-      body = memcpy(tail, body + used, body_bytes - used);
-      skipped_bytes = used;
-      plane -= used * 8 / m;
+    for (size_t done = 0, safe; done < count * m; done += safe) {
+      const size_t used = plane * m / 8;
+      safe = count * m - done;
+      if (body != tail && body_bytes - used >= TAIL) {  // no weight takes more than a byte
+        safe = min_size(safe, (body_bytes - used - SLACK) / VECTOR_BYTES * VECTOR_BYTES);
+      } else if (body != tail) {
+        body = memcpy(tail, body + used, body_bytes - used);
+        skipped_bytes = used;
+        plane -= used * 8 / m;
+      }
+      take_bodies(m, body, &plane, keys + done / m, safe, deltas + first * m + done);
     }
-    take_bodies(m, body, &plane, keys, count * m, deltas + first * m);
   }
   const vu64 illegal = (vu64)(largest > 8);
   for (size_t i = 0; i < VECTOR_BYTES / 8; i++) {

@@ -26,6 +26,7 @@ enum {
   WEFT_STEP_WEIGHTS = 8,     // in a subset of the sparse and streamed kernels
   WEFT_MIN_RUN = 4,          // pixels that a lane of the sparse kernel computes
   WEFT_MAX_RUN = 8,
+  WEFT_HEADER_SLACK = 256,  // bytes that the streamed kernel may read past its headers
 };
 
 // Each form can do all that those before it can, more slowly.
@@ -80,7 +81,9 @@ typedef struct {
   const uint8_t *weights;
   size_t top_steps, bottom_steps;  // dense: how many belong to the first and the last kernel row
   bool rolling;  // depthwise: there are three steps, which read alike from consecutive rows
-  unsigned omitted_size;  // streamed: `weights` is a header-body stream, a filter to a row
+  // Streamed: the rest of a header-body stream whose bodies are `weights`, a filter to a row.
+  const uint8_t *headers;
+  unsigned omitted_size;
 } weft_block;
 
 // Stream positions in a streamed filter: whole vectors, and whole bytes of headers.

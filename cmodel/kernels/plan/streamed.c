@@ -1,6 +1,6 @@
 // Keeps a fully connected layer's weights as header-body streams, one for each block.
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "plan/planner.h"
 #include "weft/host.h"
@@ -8,53 +8,52 @@
 // Shorter filters do not repay their last sum.
 enum { MIN_TAPS = 256 };
 
-// Room for any one block.
 typedef struct {
+  // Room for any one block.
   int16_t *operands;
   int8_t *deltas;
   uint8_t *stream;
+  // The blocks' regions follow each other, so that fetching ahead runs from one into the next.
+  uint8_t *headers, *bodies;
+  size_t body_bytes;
 } workspace;
 
-// False if an operand needs 9 bits.
-static bool load_block(const weft_conv *conv, const uint8_t *weights, weft_range filters,
-                       size_t positions, workspace work) {
-  const size_t taps = (size_t)conv->in_channels;
-  bool fits = true;
-  for (size_t row = 0; filters.first + row < filters.end; row++) {
-    const size_t filter = filters.first + row;
-    for (size_t i = 0; i < taps; i++) {
-      const int16_t operand = weft_operand(conv, filter, weights[filter * taps + i]);
-      work.operands[row * taps + i] = operand;
-      work.deltas[row * positions + i] = (int8_t)operand;
-      fits &= operand >= INT8_MIN && operand <= INT8_MAX;
-    }
+static bool load_row(const weft_conv *conv, size_t filter, const uint8_t *weights,
+                     int16_t *restrict operands, int8_t *restrict deltas) {
+  int lost = 0;
+  for (int32_t i = 0; i < conv->in_channels; i++) {
+    operands[i] = weft_operand(conv, filter, weights[i]);
+    deltas[i] = (int8_t)operands[i];
+    lost |= operands[i] ^ deltas[i];
   }
-  return fits;
+  return lost == 0;
 }
 
-// Adds the block's bytes to `*bytes`, or as many as rule the kernel out.
-static bool pack_block(weft_planner planner, const weft_conv *conv, const uint8_t *weights,
-                       size_t first, workspace work, weft_block *block, double *bytes) {
-  const size_t quad = 4 * planner.shape.lanes, taps = (size_t)conv->in_channels;
+// False if an operand needs 9 bits.
+static bool pack_block(weft_simd_shape shape, const weft_conv *conv, const uint8_t *weights,
+                       size_t first, workspace *work, weft_block *block) {
+  const size_t quad = 4 * shape.lanes, taps = (size_t)conv->in_channels;
   const size_t rows = conv->out_channels - first < quad ? conv->out_channels - first : quad;
   const size_t positions = weft_streamed_positions(taps);
-  if (!load_block(conv, weights, (weft_range){first, first + rows}, positions, work)) {
-    *bytes = INFINITY;
-    return true;
-  }
   size_t filters[WEFT_MAX_QUAD];
-  for (size_t lane = 0; lane < rows; lane++) {
-    filters[lane] = first + lane;
+  bool fits = true;
+  for (size_t row = 0; row < rows; row++) {
+    filters[row] = first + row;
+    fits &= load_row(conv, first + row, weights + (first + row) * taps, work->operands + row * taps,
+                     work->deltas + row * positions);
   }
-  weft_plan_outputs(planner.shape, block, conv, rows, filters, work.operands, rows, taps);
+  weft_plan_outputs(shape, block, conv, rows, filters, work->operands, rows, taps);
   const weft_codec codec = {WEFT_SCHEME_BIT(WEFT_SCHEME_HEADER_BODY), WEFT_STEP_WEIGHTS, 3};
   weft_descriptor stream;
-  weft_host_encode(&codec, work.deltas, rows * positions, work.stream, &stream);
+  weft_host_encode(&codec, work->deltas, rows * positions, work->stream, &stream);
+  const weft_region headers = stream.regions[0], bodies = stream.regions[1];
   block->omitted_size = weft_omitted_size(&stream);
-  // Whole vectors are read.
-  block->weights = weft_arena_copy(planner.arena, work.stream, weft_region_bytes(&stream) + quad);
-  *bytes += (double)weft_region_bytes(&stream);
-  return block->weights != NULL;
+  block->headers = memcpy(work->headers, work->stream + headers.address, headers.bytes);
+  block->weights =
+      memcpy(work->bodies + work->body_bytes, work->stream + bodies.address, bodies.bytes);
+  work->headers += headers.bytes;
+  work->body_bytes += bodies.bytes;
+  return fits;
 }
 
 bool weft_suits_streaming(weft_planner planner, const weft_conv *conv) {
@@ -63,26 +62,47 @@ bool weft_suits_streaming(weft_planner planner, const weft_conv *conv) {
          weft_conv_outputs(conv) == (size_t)conv->out_channels && conv->in_channels >= MIN_TAPS;
 }
 
+// Moves the bodies from where they were gathered to the arena.
+static bool keep_bodies(weft_arena *arena, const workspace *work, weft_block *blocks,
+                        size_t count) {
+  const uint8_t *bodies = weft_arena_copy(arena, work->bodies, work->body_bytes + WEFT_MAX_QUAD);
+  for (size_t i = 0; bodies && i < count; i++) {
+    blocks[i].weights = bodies + (blocks[i].weights - work->bodies);
+  }
+  return bodies != NULL;
+}
+
 bool weft_pack_streamed(weft_planner planner, const weft_conv *conv, const uint8_t *weights,
                         weft_conv_plan *plan) {
-  const size_t quad = 4 * planner.shape.lanes;
-  const size_t positions = (plan->out_channels < quad ? plan->out_channels : quad) *
-                           weft_streamed_positions((size_t)conv->in_channels);
+  const size_t quad = 4 * planner.shape.lanes, filters = plan->out_channels;
+  const size_t row = weft_streamed_positions((size_t)conv->in_channels);
+  const size_t positions = (filters < quad ? filters : quad) * row;
   if (positions > WEFT_MAX_POSITIONS) {
     return true;
   }
-  const workspace work = {malloc(positions * sizeof *work.operands), calloc(positions, 1),
-                          calloc(weft_encode_bound(positions) + quad, 1)};
+  // With more, decoding takes longer than it saves.
+  const size_t most = (size_t)weft_conv_macs(conv) / 4 * 3;
+  workspace work = {
+      .operands = malloc(positions * sizeof *work.operands),
+      .deltas = calloc(positions, 1),
+      .stream = malloc(weft_encode_bound(positions)),
+      .headers = weft_arena_alloc(planner.arena, filters * row / 64 * 3 + WEFT_HEADER_SLACK),
+      .bodies = calloc(most + positions + WEFT_MAX_QUAD, 1),
+  };
   weft_block *blocks = weft_arena_alloc(planner.arena, plan->block_count * sizeof *blocks);
-  const double most = 0.8 * (double)weft_conv_macs(conv);
-  double bytes = 0;
-  bool ok = work.operands && work.deltas && work.stream && blocks;
-  for (size_t i = 0; ok && i < plan->block_count && bytes <= most; i++) {
-    ok = pack_block(planner, conv, weights, i * quad, work, &blocks[i], &bytes);
+  bool ok = work.operands && work.deltas && work.stream && work.headers && work.bodies && blocks;
+  bool suits = ok;
+  for (size_t i = 0; suits && i < plan->block_count; i++) {
+    suits = pack_block(planner.shape, conv, weights, i * quad, &work, &blocks[i]) &&
+            work.body_bytes <= most;
   }
-  plan->blocks = bytes <= most ? blocks : NULL;
+  if (suits) {
+    ok = keep_bodies(planner.arena, &work, blocks, plan->block_count);
+    plan->blocks = blocks;
+  }
   free(work.operands);
   free(work.deltas);
   free(work.stream);
+  free(work.bodies);
   return ok;
 }
