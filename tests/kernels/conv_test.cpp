@@ -37,6 +37,16 @@ TEST_P(HostConv, ImagesOfSeveralBands) {
   }
 }
 
+// As after a ReLU, padding is the lowest value, so that kernel rows over it are skipped.
+TEST_P(HostConv, PaddingThatAddsNothing) {
+  ForSeeds(150, [](weft_random *random) {
+    weft_conv conv = weft_random_conv(random, 12, 6);
+    const int32_t lowest = conv.activation_type == WEFT_INT8 ? -128 : 0;
+    conv.in_zero_point = lowest + (weft_random_percent(random, 70) ? 0 : 128);
+    ExpectGoldenOutput(SyntheticGraph(conv, random), random);
+  });
+}
+
 // Multipliers that tie often, vanish or overflow, and sums that wrap.
 void MakeExtreme(weft_filter *filter, weft_random *random) {
   const int32_t mantissas[] = {

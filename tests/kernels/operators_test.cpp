@@ -1,4 +1,6 @@
 // The host's layers without weights against the golden model, and whole networks against TFLite.
+#include <set>
+
 #include "kernels/tiers.h"
 #include "weft/layers.h"
 #ifdef WEFT_READS_MODELS
@@ -127,6 +129,50 @@ TEST_P(HostOperators, Softmax) {
     one.node.output.zero_point = one.Lowest();
     Must(weft_add_softmax(&one.node, saturates ? 0.01F : 1, Error()));
     ExpectGoldenOutput(one.graph, random);
+  });
+}
+
+// Sums of random earlier tensors, so that lifetimes overlap in every way.
+TEST(HostTensors, SharedBuffersGiveTheSameOutputsInLessMemory) {
+  ForSeeds(40, [](weft_random *random) {
+    OneLayer one(WEFT_OP_ADD, random);
+    for (const int32_t rows : {1, 3, 3}) {
+      one.AddInput(one.RandomTensor({2, {rows, 50}}));
+    }
+    one.node.input_count = 2;
+    for (int32_t last = 2; last < 42; last++) {
+      const size_t inputs[] = {
+          static_cast<size_t>(weft_random_range(random, std::max(0, last - 4), last)),
+          static_cast<size_t>(weft_random_range(random, 0, last))};
+      one.node.inputs = inputs;
+      one.node.output = one.RandomTensor({});
+      Must(weft_add_binary(&one.node, Error()));
+      if (weft_random_percent(random, 15) || last == 41) {
+        Must(weft_graph_add_output(&one.graph, last + 1, Error()));
+      }
+    }
+    const weft_graph &graph = one.graph;
+    const Image image = Compress(graph);
+    void **separate = nullptr, **shared = nullptr;
+    Must(weft_tensors_create(&graph, &separate, Error()));
+    Must(weft_host_tensors_create(&graph, &shared, Error()));
+    const auto bytes = [&](void **tensors, size_t i) {
+      const auto *first = static_cast<const uint8_t *>(tensors[i]);
+      return Bytes(first, first + weft_tensor_bytes(&graph.tensors[i]));
+    };
+    for (size_t i = 0; i < 3; i++) {
+      weft_random_fill(random, separate[i], bytes(separate, i).size());
+      std::memcpy(shared[i], separate[i], bytes(separate, i).size());
+    }
+    Must(weft_walk(&graph, GoldenEngine(graph, image).get(), separate, Error()));
+    Must(weft_walk(&graph, HostEngine(graph, image).get(), shared, Error()));
+    for (size_t i = 0; i < 3 + graph.output_count; i++) {
+      const size_t tensor = i < 3 ? i : graph.outputs[i - 3];
+      EXPECT_EQ(bytes(shared, tensor), bytes(separate, tensor)) << tensor;
+    }
+    EXPECT_LT(std::set<void *>(shared, shared + graph.tensor_count).size(), graph.tensor_count);
+    weft_tensors_free(separate);
+    weft_tensors_free(shared);
   });
 }
 

@@ -68,8 +68,7 @@ TEST_P(HostPruned, DenseWeightsKeepTheDenseKernel) {
 }
 
 TEST_P(HostPruned, FullyConnectedLayersPastTheCacheStayCompressed) {
-  const std::string tier = GetParam();
-  const bool streams = tier == "avx512" || tier == "avxvnni";
+  const bool streams = std::string(GetParam()) == "avx512";
   weft_random random = {3};
   weft_host_assume_cache(1000);
   for (const auto &[inputs, filters] : {std::pair{4500, 35}, {256, 5}, {8192, 1}, {321, 2000}}) {

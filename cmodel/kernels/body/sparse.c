@@ -2,7 +2,7 @@
 // pixels, so one filter's step serves a whole tile and no filter waits for another's work.
 #include "body/requantise.h"
 
-enum { STEP_DOTS = WEFT_STEP_WEIGHTS / DOT_DEPTH, SUBSETS = LANES / 2, AHEAD_WORDS = 512 };
+enum { STEP_DOTS = WEFT_STEP_WEIGHTS / DOT_DEPTH, SUBSETS = LANES / 2 };
 
 // One chunk of one tile.
 typedef struct {
@@ -70,7 +70,6 @@ INLINE void sum_filter(size_t run, tile_chunk job, size_t filter, vu32 sums[WEFT
   }
   const uint32_t *end = job.steps + job.starts[filter + 1];
   for (const uint32_t *step = job.steps + job.starts[filter]; step < end; step += 1 + STEP_DOTS) {
-    __builtin_prefetch(step + AHEAD_WORDS);
     const vu8 *inputs = (const vu8 *)((const uint8_t *)job.staged + step[0]);
     UNROLLED for (size_t d = 0; d < STEP_DOTS; d++) {
       const vu8 weights = v_broadcast(step + 1 + d);

@@ -85,7 +85,7 @@ static void streamed_band(const weft_conv_plan *conv, weft_range blocks, const d
 
 void TIER(streamed)(const weft_plan *plan, const uint8_t *const *inputs, uint8_t *output,
                     weft_worker worker) {
-  if (QUICK_PLANES && DOT_DEPTH == 4) {  // no other tier plans it
+  if (QUICK_PLANES) {  // no other tier plans it
     TIER(run_bands)(&plan->conv, streamed_band, inputs[0], output, worker);
   }
 }

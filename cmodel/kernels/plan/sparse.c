@@ -57,7 +57,7 @@ static weft_sparse_plan plan_geometry(weft_simd_shape shape, const weft_conv *co
 // In dot products of the dense kernel; the weights were fitted to measured times.
 static double estimate_work(weft_simd_shape shape, const weft_sparse_plan *plan, size_t steps) {
   const double lanes = (double)shape.lanes, run = (double)plan->run;
-  const double dots = (double)(steps * 2 * shape.element_bytes) * (run + 1.5);
+  const double dots = (double)(steps * 2 * shape.element_bytes) * (run + 2.5);
   const double transposed =
       (double)(plan->slots * weft_divide_up(plan->in_channels, 4 * shape.lanes) +
                plan->run * weft_divide_up(plan->out_channels, 4 * shape.lanes));

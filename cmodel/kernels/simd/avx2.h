@@ -7,6 +7,7 @@
 #define VECTOR_BYTES 32
 #define ACCUMULATORS 9
 #define INPUT_OFFSET 0
+#define QUICK_PLANES 0
 #define BYTE_SHUFFLES 1
 
 #include "simd/vector.h"
@@ -14,7 +15,6 @@
 #ifdef __AVXVNNI__
 #define TIER(name) weft_avxvnni_##name
 #define TIER_NAME "avxvnni"
-#define QUICK_PLANES 1
 typedef uint8_t dot_element;
 
 // With the intrinsic, GCC 12 copies every accumulator on every step.
@@ -47,7 +47,6 @@ INLINE void v_zip(const dot_element *const *sources, vu8 zipped[4]) {
 #else
 #define TIER(name) weft_avx2_##name
 #define TIER_NAME "avx2"
-#define QUICK_PLANES 0
 // Bytes would need vpmaddubsw, which saturates.
 typedef int16_t dot_element;
 

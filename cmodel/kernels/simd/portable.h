@@ -10,7 +10,7 @@
 #define ACCUMULATORS 9
 // What v_store_elements() subtracts, for dot products that take only signed inputs.
 #define INPUT_OFFSET 0
-// Whether v_take_subsets() is faster than memory.
+// Whether v_take_subsets() is faster than memory. It needs dot elements of a byte.
 #define QUICK_PLANES 0
 // Whether v_look_up_16() is one instruction that gives 0 for 0x80, and there is v_load_16s().
 #define BYTE_SHUFFLES 0
