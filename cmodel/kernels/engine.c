@@ -29,6 +29,9 @@ static bool outgrows_cache(const weft_graph *graph) {
   return bytes > cache_bytes;
 }
 
+// Prefetchers follow a walk down a column far past its end, and would take another thread's lines.
+enum { SCRATCH_GAP = 1 << 20 };
+
 // The least work that repays waking a thread: about two microseconds.
 static const double thread_work = 12e3;
 
@@ -43,7 +46,8 @@ static void run_kernel(const host_engine *host, const weft_plan *plan, const uin
   // The team keeps its size from layer to layer, since OpenMP ends the threads that it leaves out.
 #pragma omp parallel for num_threads((int)host->threads) schedule(static, 1)
   for (size_t i = 0; i < count; i++) {
-    kernel(plan, inputs, output, (weft_worker){host->scratch + i * host->scratch_bytes, i, count});
+    kernel(plan, inputs, output,
+           (weft_worker){host->scratch + i * (host->scratch_bytes + SCRATCH_GAP), i, count});
   }
 }
 
@@ -118,7 +122,8 @@ weft_status weft_host_set_threads(weft_engine *engine, uint32_t threads, weft_er
   }
   host_engine *host = (host_engine *)engine;
   weft_arena arena = {0};
-  uint8_t *scratch = weft_arena_alloc(&arena, threads * host->scratch_bytes);
+  uint8_t *scratch =
+      weft_arena_alloc(&arena, threads * host->scratch_bytes + (threads - 1) * (size_t)SCRATCH_GAP);
   if (!scratch) {
     return WEFT_OUT_OF_MEMORY(error);
   }
