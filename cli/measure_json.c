@@ -5,12 +5,15 @@
 #include "source_report.h"
 #include "weft/json.h"
 
+static const double AS_FAST = 1.01;
+
 // Some tensors under one scheme.
 typedef struct {
   size_t coder, held;
   uint64_t weights, bytes, descriptor_bytes, scale_bytes;
   bool has_traffic, bound;
   weft_traffic traffic;
+  double lag;  // its cycles, or 0 if they are next to the fewest
 } total;
 
 static total sum_of(const measure_report *report, size_t coder, bool embeddings_only) {
@@ -45,11 +48,12 @@ static json_t *totals_json(const measure_report *report, bool embeddings_only) {
 
 // Those that the hardware decodes come first; bounds and those that hold nothing come last.
 static int by_rank(const void *left, const void *right) {
-  double keys[2][6];
+  double keys[2][7];
   for (int side = 0; side < 2; side++) {
     const total *sum = side == 0 ? left : right;
     const double key[] = {(sum->held == 0) + 2 * sum->bound,
                           !sum->has_traffic,
+                          sum->lag,
                           sum->traffic.fetched_bytes,
                           sum->traffic.cycles,
                           (double)sum->bytes,
@@ -84,8 +88,14 @@ static json_t *rank_json(const measure_report *report, const total *sum, const t
 static json_t *ranking_json(const measure_report *report) {
   total sums[WEFT_MAX_CODERS];
   const size_t count = report->options->coder_count;
+  double fewest = INFINITY;
   for (size_t c = 0; c < count; c++) {
     sums[c] = sum_of(report, c, false);
+    fewest =
+        sums[c].has_traffic && sums[c].held > 0 ? fmin(fewest, sums[c].traffic.cycles) : fewest;
+  }
+  for (size_t c = 0; c < count; c++) {
+    sums[c].lag = sums[c].traffic.cycles > AS_FAST * fewest ? sums[c].traffic.cycles : 0;
   }
   const total raw = sum_of(report, MEASURE_RAW, false);
   qsort(sums, count, sizeof *sums, by_rank);

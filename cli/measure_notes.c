@@ -38,6 +38,7 @@ static void note_traffic(const measure_report *report, json_t *json) {
     measure_note(json, "No traffic or cycles: %s.", report->subject->no_layers.message);
     return;
   }
+  measure_note(json, "Traffic and cycles cover the layers with weights.");
   if (!platform->own) {
     measure_note(json,
                  "Traffic, cycles and energy are estimated from the description of the hardware, "

@@ -58,8 +58,7 @@ TEST_F(Measure, TrafficAndCyclesAreThoseOfRun) {
   EXPECT_EQ(Number(RankOf(report, "auto"), {"cycles"}), Number(run, {"cycles"}));
   EXPECT_EQ(Number(RankOf(report, "raw"), {"fetched_bytes"}), Number(run, {"raw_bytes"}));
   EXPECT_TRUE(json_is_null(At(RankOf(report, "zstd"), {"cycles"})));
-  EXPECT_LE(Number(report, {"ranking", "0", "fetched_bytes"}),
-            Number(report, {"ranking", "1", "fetched_bytes"}));
+  EXPECT_EQ(TextAt(report, {"ranking", "3", "scheme"}), "raw");
 }
 
 TEST_F(Measure, FitsATerminalAndIgnoresTheNumberOfThreads) {
@@ -106,6 +105,8 @@ TEST_F(Measure, UsersHardwareRepeatsWhatIsNotStationary) {
   EXPECT_EQ(TextAt(raw, {"bound"}), "compute");
   EXPECT_EQ(TextAt(RankOf(staying, "huffman"), {"bound"}), "decode");
   EXPECT_EQ(Number(RankOf(staying, "huffman"), {"cycles"}), 64 * 256 * 2 / 8 + 1);
+  // Huffman fetches the least, but takes the longest.
+  EXPECT_EQ(TextAt(staying, {"ranking", "2", "scheme"}), "huffman");
   EXPECT_EQ(TextAt(staying, {"basis", "traffic"}), "estimated");
 
   const Json moving = RankOf(WeftJson(Hardware(R"({"order": "Output-Stationary"})")), "raw");

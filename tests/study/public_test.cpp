@@ -107,8 +107,7 @@ TEST(PublicModels, PrunedSizesAgreeWithKnownFigures) {
     const double to_bits = 8 / Number(report, {"weights"});
     EXPECT_NEAR(BareBytes(report, "header-body") * to_bits, known.header_body, 0.01);
     EXPECT_NEAR(BareBytes(report, "class-offset") * to_bits, known.class_offset, 0.03);
-    EXPECT_NEAR((BareBytes(report, "nvdla") - NvdlaOverhead(report)) * to_bits, known.nvdla,
-                0.01);
+    EXPECT_NEAR((BareBytes(report, "nvdla") - NvdlaOverhead(report)) * to_bits, known.nvdla, 0.01);
     EXPECT_NEAR(BareBytes(report, "zstd-19") * to_bits, known.zstd, 0.01);
   }
 }

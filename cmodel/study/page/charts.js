@@ -35,7 +35,13 @@ function compact(value, unit = "") {
   let step = 0;
   for (; value >= 999.5 && step < 5; step++) value /= 1000;
   const suffix = ["", "k", "M", "G", "T", "P"][step] + unit;
-  return Number(value.toPrecision(3)) + (unit ? " " : "") + suffix;
+  const whole = step === 0 && Number.isInteger(value);
+  return (whole ? value : value.toPrecision(3)) + (unit ? " " : "") + suffix;
+}
+
+// The same without trailing zeros, for a tick.
+function brief(value) {
+  return compact(value).replace(/\.0+(?!\d)|(\.\d*[1-9])0+/, "$1");
 }
 
 function percent(fraction, decimals = 1) {
@@ -89,7 +95,7 @@ function logAxis(values, title) {
   const first = Math.floor(Math.log10(smallest(values)));
   const last = Math.max(Math.ceil(Math.log10(largest(values))), first + 1);
   const ticks = Array.from({ length: last - first + 1 }, (_, i) => 10 ** (first + i));
-  return { title, format: compact, ticks, at: (value) => (Math.log10(value) - first) / (last - first) };
+  return { title, format: brief, ticks, at: (value) => (Math.log10(value) - first) / (last - first) };
 }
 
 // Gives the SVG element, and functions that draw in it at the axes' values.

@@ -11,7 +11,7 @@ const KINDS = {
 function headline(report, featured, raw) {
   const items = [
     [percent(featured.saving), `of stored bytes saved by ${featured.scheme}`],
-    [featured.bits_per_weight.toFixed(2), `bits a weight, against ${raw.bits_per_weight.toFixed(2)} raw`],
+    [featured.bits_per_weight.toFixed(2), `bits a weight; raw is ${raw.bits_per_weight.toFixed(2)}`],
   ];
   if (known(featured.cycles)) {
     items.push([percent(featured.fetched_saving), "less weight traffic"],
@@ -36,7 +36,7 @@ function rankingSection(report, raw) {
   const full = Math.min(largest(report.ranking.map((rank) => rank.bytes)), 1.5 * raw.bytes);
   const rows = report.ranking.map((rank, i) => {
     const bar = html("td", { class: "bar" }, html("div", { class: "track" },
-      rank.tensors_held > 0 && html("i", { style: `width:${100 * Math.min(rank.bytes / full, 1)}%;background:${KINDS[rank.kind][0]}` }),
+      rank.tensors_held > 0 && html("i", { class: rank.bytes > full ? "cut" : "", style: `width:${100 * Math.min(rank.bytes / full, 1)}%;background:${KINDS[rank.kind][0]}` }),
       html("u", { style: `left:${100 * raw.bytes / full}%` })));
     const partly = rank.tensors_held > 0 && rank.tensors_held < report.layers.length;
     const name = rank.scheme + (partly ? ` (${rank.tensors_held} of ${report.layers.length} tensors)` : "");
@@ -49,7 +49,7 @@ function rankingSection(report, raw) {
   });
   const heading = tableRow("th", ["Scheme", "", "Stored bytes", "Bits a weight", "Saved", ...traffic.map(([title]) => title)]);
   const kinds = Object.keys(KINDS).filter((kind) => report.ranking.some((rank) => rank.kind === kind));
-  const order = traffic.length ? "By the bytes fetched for one input, then by cycles." : "By stored bytes.";
+  const order = traffic.length ? "For one input: by bytes fetched while within 1% of the fastest, then by cycles." : "By stored bytes.";
   return section("Schemes ranked", `${order} Bars show stored bytes, and the dashed line is raw.`,
     [legend(kinds.map((kind) => KINDS[kind])), html("table", {}, heading, rows)], true);
 }
@@ -86,23 +86,23 @@ function rooflineSection(report) {
   for (const { layer, after } of layers) plot.dot(...after, colours[boundOf(layer)], layer.name, { "fill-opacity": 0.85 });
   const key = groupBy(layers, ({ layer }) => boundOf(layer)).map((same) =>
     [colours[boundOf(same[0].layer)], `${same.length} bound by ${boundOf(same[0].layer)}`]);
-  return section("Roofline", `A dot for each layer: hollow raw, filled ${report.featured}. The roof is ${compact(bandwidth, "B")} and ${count(macs)} MACs a cycle.`,
+  return section("Roofline", `A dot for each layer: hollow raw, filled ${report.featured}. The roof is ${brief(bandwidth)} B and ${count(macs)} MACs a cycle.`,
     [plot.node, legend(key)]);
 }
 
 function depthSection(report, wide) {
   const layers = report.layers.filter((layer) => layer.role !== "embedding");
-  const series = [[report.featured, BLUE], ["header-body", ORANGE], ["entropy", GREY]].filter(
+  const series = [[report.featured, BLUE], ["header-body", ORANGE], ["entropy", GREEN], ["raw", GREY]].filter(
     ([name], i) => name in report.schemes && (i === 0 || report.schemes[name] !== report.schemes[report.featured]));
   const bits = (name) => layers.map((layer) => layer.bits_per_weight[name]);
   const across = linearAxis([0, layers.length], "Layer", String);
   across.ticks = across.ticks.filter(Number.isInteger);
-  const plot = chart(across, linearAxis([0, ...series.flatMap(([name]) => bits(name))], "Bits a weight", compact), wide ? 1160 : 550);
+  const plot = chart(across, linearAxis([0, ...series.flatMap(([name]) => bits(name))], "Bits a weight", brief), wide ? 1160 : 550);
   for (const [name, colour] of [...series].reverse()) {
     plot.line(bits(name).map((value, i) => [i + 1, value]), colour);
     bits(name).forEach((value, i) => plot.dot(i + 1, value, colour, `${layers[i].name}: ${value.toFixed(2)}`, { r: 2.5 }));
   }
-  return section("Bits a weight, by layer", "In the order of the table below, with descriptors and scales.",
+  return section("Bits a weight, by layer", "With descriptors and scales, which weigh most on small filters.",
     [plot.node, legend(series.map(([name, colour]) => [colour, name]))], wide);
 }
 
@@ -118,18 +118,18 @@ function layerSection(report, featured) {
     (name) => name !== "raw" && (name === report.featured || !/^header-body-m/.test(name)));
   const costs = (traffic) => !known(featured.cycles) ? [] :
     [compact(traffic?.fetched_bytes, "B"), compact(traffic?.activation_bytes, "B"), compact(traffic?.cycles), traffic?.bound ?? ""];
-  const row = (name, part, traffic, attributes) => tableRow("td", [
-    html("td", { title: name }, shortName(name, 30)), compact(part.weights),
+  const row = (number, name, part, traffic, attributes) => tableRow("td", [
+    html("td", { title: name }, html("small", {}, number), shortName(name, 30)), compact(part.weights),
     ...schemes.map((scheme) => heatCell(1 - part.schemes[scheme] / part.schemes.raw, !part.not_held?.includes(scheme))),
     ...costs(traffic)], attributes);
   const rows = (embeddings) => report.layers.filter((layer) => (layer.role === "embedding") === embeddings).map(
-    (layer) => row(layer.name, layer, layer.traffic[report.featured]));
+    (layer, i) => row(embeddings ? "" : i + 1, layer.name, layer, layer.traffic[report.featured]));
   const titles = ["Layer", "Weights", ...schemes, ...(known(featured.cycles) ? ["Weights fetched", "Other traffic", "Cycles", "Bound by"] : [])];
   const lead = "Of stored bytes, against raw." + (known(featured.cycles) ? ` Traffic and cycles are under ${report.featured}.` : "");
   return section("Savings by layer and scheme", lead, html("table", { class: "heat" },
     tableRow("th", titles), rows(false),
     report.embeddings.weights > 0 && divider("Embeddings, of which an input reads only some rows", titles.length), rows(true),
-    row("Total", report, featured, { class: "strong" })), true);
+    row("", "Total", report, featured, { class: "strong" })), true);
 }
 
 function maskSection(report) {

@@ -40,7 +40,7 @@ function alignmentSections(report) {
   return [
     ...groupBy(families, (cases) => cases[0].scheme).slice(0, MOST_PANELS).map(([cases]) => alignmentSection(
       report, cases, `Bytes saved by ${cases[0].scheme}`, "saving", "Stored bytes saved", (value) => percent(value, 0))),
-    timed && alignmentSection(report, timed, `Cycles under ${timed[0].scheme}`, "cycles", "Cycles an input", compact),
+    timed && alignmentSection(report, timed, `Cycles under ${timed[0].scheme}`, "cycles", "Cycles an input", brief),
     families.length > 0 && alignmentSection(report, families[0], "What pruning costs", report.quality, quality, tick),
   ].filter(Boolean);
 }
@@ -55,7 +55,7 @@ function paretoSection(report, points, wide) {
   const shown = !exact ? up : { ...up, ticks: [...up.ticks, top], at: (value) => up.at(value) / up.at(top),
     format: (value) => (value === top ? "exact" : up.format(value)) };
   const quality = (point) => point[report.quality] ?? top;
-  const plot = chart(linearAxis([0, ...points.map(cost)], timed ? "Weight bytes fetched" : "Stored bytes", compact), shown, wide ? 1160 : 550);
+  const plot = chart(linearAxis([0, ...points.map(cost)], timed ? "Weight bytes fetched" : "Stored bytes", brief), shown, wide ? 1160 : 550);
   const stairs = [];
   for (const point of points.filter((one) => one.pareto).sort((a, b) => cost(a) - cost(b))) {
     const last = stairs.at(-1);
