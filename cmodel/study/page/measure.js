@@ -50,8 +50,9 @@ function rankingSection(report, raw) {
   const heading = tableRow("th", ["Scheme", "", "Stored bytes", "Bits a weight", "Saved", ...traffic.map(([title]) => title)]);
   const kinds = Object.keys(KINDS).filter((kind) => report.ranking.some((rank) => rank.kind === kind));
   const order = traffic.length ? "For one input: by bytes fetched while within 1% of the fastest, then by cycles." : "By stored bytes.";
+  const basis = traffic.length ? `Stored bytes are computed, traffic is ${report.basis.traffic}, and time and energy are estimated.` : "Stored bytes are computed.";
   return section("Schemes ranked", `${order} Bars show stored bytes, and the dashed line is raw.`,
-    [legend(kinds.map((kind) => KINDS[kind])), html("table", {}, heading, rows)], true);
+    [legend(kinds.map((kind) => KINDS[kind])), html("table", {}, heading, rows), html("p", { class: "basis" }, basis)], true);
 }
 
 function bodySizeSection(report) {
@@ -153,7 +154,8 @@ function measurePage(report) {
   return [
     html("header", {}, html("h1", {}, fileName(report.model)), html("p", {}, facts.filter(Boolean).join(" · "))),
     headline(report, featured, raw), rankingSection(report, raw), bodySizeSection(report),
-    timed && rooflineSection(report), deep && depthSection(report, timed), maskSection(report),
+    timed ? rooflineSection(report) : deep && depthSection(report, false), maskSection(report),
+    timed && deep && depthSection(report, true),
     layerSection(report, featured), notesSection(report),
   ].filter(Boolean);
 }
