@@ -39,7 +39,7 @@ static const float scalars[25] = {0.75f, 0.5f, -0.25f, 0.125f, -1,    0.3f,   -0
   }
 
 RUNNER(convert, Convert, (const uint8_t *)c->src, c->width, c->width, c->height, c->dst, c->width,
-       1)
+       0)
 RUNNER(with_scalar, Pow, c->src, c->size, scalars, c->dst)
 RUNNER(product_sum, ProductSum, c->src, c->state, c->size, c->dst)
 RUNNER(add_vector, AddVector, c->src, c->size, c->dst)

@@ -1,4 +1,8 @@
 // ConvolutionForward, within the bounds of docs/simd-neural.md.
+#include <sys/resource.h>
+
+#include <utility>
+
 #include "planes.h"
 
 namespace weft_test {
@@ -181,6 +185,32 @@ TEST_P(Convolution, UsesABufferOnlyIfItIsLargeEnough) {
   EXPECT_TRUE(layer.IsRight());
   EXPECT_FALSE(buffer.bytes() == filling);
 }
+
+#ifndef __SANITIZE_ADDRESS__  // it cannot live without memory itself
+TEST(ConvolutionDeathTest, IsRightWhenMemoryRunsOut) {
+  weft_random random = {1};
+  const Layer layer(&random, {20, 3, 1, 2}, {17, 2, 2, 1, 2}, 4, 8);
+  const auto starve = [&] {
+    rlimit limit;
+    getrlimit(RLIMIT_AS, &limit);
+    const rlimit none = {0, limit.rlim_max};
+    setrlimit(RLIMIT_AS, &none);
+    void *hoard = nullptr;
+    // Bounded, since an emulator may ignore the limit.
+    for (int i = 0; i < 100000; i++) {
+      void *more = malloc(1024);
+      if (!more) {
+        break;
+      }
+      *static_cast<void **>(more) = std::exchange(hoard, more);
+    }
+    layer.Run(nullptr, nullptr);
+    setrlimit(RLIMIT_AS, &limit);
+    _exit(layer.IsRight() ? 0 : 1);
+  };
+  EXPECT_EXIT(starve(), ::testing::ExitedWithCode(0), "");
+}
+#endif
 
 }  // namespace
 }  // namespace weft_test

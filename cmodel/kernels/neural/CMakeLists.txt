@@ -20,7 +20,9 @@ function(weft_add_neural_object name source)
 endfunction()
 
 function(weft_add_neural_tier name)
-  weft_add_neural_object(${name} tier.c -O2 -falign-functions=64 -falign-loops=32
+  # Unrolled and instrumented, a tier would take over a minute to compile.
+  set(level $<IF:$<BOOL:${WEFT_SANITIZE}>,-O0,-O2>)
+  weft_add_neural_object(${name} tier.c ${level} -falign-functions=64 -falign-loops=32
     "-DWEFT_SIMD_HEADER=\"simd/${name}.h\"" ${ARGN})
   set_property(GLOBAL APPEND PROPERTY WEFT_NEURAL_TIERS weft_neural_${name})
 endfunction()

@@ -25,11 +25,11 @@ static bool suits_planes(const convolution *conv) {
 static size_t pixels_for_dots(const convolution *conv) {
   const size_t pixels = conv->y.dst * conv->x.dst, spare = pixels % LANES;
   const size_t vectors = filter_length(conv) / LANES;
-  if (pixels < 2 * (size_t)LANES && vectors >= 2 + pixels / 2 &&
-      4 * pixels < 3 * round_up(pixels, LANES)) {
-    return pixels;
+  if (pixels < 8 * (size_t)LANES && spare <= LANES / 4 && vectors >= 8 * spare) {
+    return spare;
   }
-  return pixels < 8 * (size_t)LANES && spare <= LANES / 4 && vectors >= 8 * spare ? spare : 0;
+  const bool wasteful = pixels < 2 * (size_t)LANES && 4 * pixels < 3 * round_up(pixels, LANES);
+  return wasteful && vectors >= 2 + pixels / 2 ? pixels : 0;
 }
 
 // Compares the work in vector multiplications, with measured costs for the transforms.

@@ -4,7 +4,10 @@
 
 #include "plane.h"
 
-enum { GRADIENT_ROWS = 4 };  // rows that share each load
+enum {
+  GRADIENT_ROWS = 4,  // rows that share each load
+  LONG_ROW = 256,     // worth prefetching
+};
 
 typedef struct {
   const float *src, *dst;
@@ -39,6 +42,12 @@ INLINE void gradient_band(size_t k, size_t rows, gradient_rows *g, vf32 *sums) {
     const size_t end = smaller(first + columns, k);
     size_t x = 0;
     for (; x + LANES <= g->width; x += LANES) {
+      if (first == 0 && g->width > LONG_ROW) {
+        UNROLLED for (size_t r = 0; r < rows; r++) {
+          __builtin_prefetch(g->dst + r * g->dst_stride + x + PREFETCH_COLUMNS);
+          __builtin_prefetch(g->src + (k - 1 + r) * g->src_stride + x + PREFETCH_COLUMNS);
+        }
+      }
       gradient_tile(k, first, end, rows, g, x, WHOLE, sums);
     }
     if (x < g->width) {
@@ -72,8 +81,9 @@ INLINE void gradient(size_t k, gradient_rows g, size_t height, float *totals) {
 }
 
 #define DEFINE_SUM(k)                                                                           \
-  static void sum_##k(const float *src, size_t src_stride, const float *dst, size_t dst_stride, \
-                      size_t width, size_t height, float *sums) {                               \
+  static INDEXED_AS_WRITTEN void sum_##k(const float *src, size_t src_stride, const float *dst, \
+                                         size_t dst_stride, size_t width, size_t height,        \
+                                         float *sums) {                                         \
     gradient(k, (gradient_rows){src, dst, src_stride, dst_stride, width}, height, sums);        \
   }
 

@@ -10,6 +10,14 @@ enum {
   PREFETCH_COLUMNS = 48,
 };
 
+// GCC's own choice of induction variables spills registers in every strip, which costs up to a
+// third.
+#ifdef __clang__
+#define INDEXED_AS_WRITTEN
+#else
+#define INDEXED_AS_WRITTEN __attribute__((optimize("no-ivopts", "no-tree-sink")))
+#endif
+
 // dst is 2 * pad - (k - 1) larger than src each way.
 typedef struct {
   size_t src_stride, dst_stride;
@@ -116,22 +124,23 @@ INLINE void correlate(size_t k, plane_shape s, const float *src, const float *ke
   }
 }
 
-#define DEFINE_PLANE_KERNELS(k)                                                                \
-  static void forward_##k(const float *src, size_t src_stride, size_t width, size_t height,    \
-                          const float *weights, float *dst, size_t dst_stride) {               \
-    const plane_shape s = {src_stride, dst_stride, width + (k)-1, height + (k)-1, 0, 0, true}; \
-    correlate(k, s, src, weights, false, dst);                                                 \
-  }                                                                                            \
-  static void padded_##k(const plane_shape *s, const float *src, const float *weights,         \
-                         bool reversed, float *dst) {                                          \
-    correlate(k, *s, src, weights, reversed, dst);                                             \
-  }                                                                                            \
-  static void backward_##k(const float *src, size_t src_stride, size_t width, size_t height,   \
-                           const float *weights, float *dst, size_t dst_stride) {              \
-    const plane_shape s = {src_stride, dst_stride, width, height, (k)-1, (k)-1, true};         \
-    if (width && height) {                                                                     \
-      padded_##k(&s, src, weights, true, dst);                                                 \
-    }                                                                                          \
+#define DEFINE_PLANE_KERNELS(k)                                                                 \
+  static INDEXED_AS_WRITTEN void forward_##k(const float *src, size_t src_stride, size_t width, \
+                                             size_t height, const float *weights, float *dst,   \
+                                             size_t dst_stride) {                               \
+    const plane_shape s = {src_stride, dst_stride, width + (k)-1, height + (k)-1, 0, 0, true};  \
+    correlate(k, s, src, weights, false, dst);                                                  \
+  }                                                                                             \
+  static INDEXED_AS_WRITTEN void padded_##k(const plane_shape *s, const float *src,             \
+                                            const float *weights, bool reversed, float *dst) {  \
+    correlate(k, *s, src, weights, reversed, dst);                                              \
+  }                                                                                             \
+  static void backward_##k(const float *src, size_t src_stride, size_t width, size_t height,    \
+                           const float *weights, float *dst, size_t dst_stride) {               \
+    const plane_shape s = {src_stride, dst_stride, width, height, (k)-1, (k)-1, true};          \
+    if (width && height) {                                                                      \
+      padded_##k(&s, src, weights, true, dst);                                                  \
+    }                                                                                           \
   }
 
 DEFINE_PLANE_KERNELS(2)
