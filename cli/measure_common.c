@@ -200,7 +200,10 @@ cli_string cli_compact(double value) {
     value /= 1000;
   }
   const bool plain = *prefix == ' ';
-  const int decimals = value >= 99.95 || (plain && value == floor(value)) ? 0 : 1 + (value < 9.995);
+  int decimals = 0;
+  if (!plain || value != floor(value)) {
+    decimals = (value < 99.95) + (value < 9.995) + (value < 0.9995) + (value < 0.09995);
+  }
   if (!isnan(value)) {
     snprintf(result.text, sizeof result.text, "%.*f%.*s", decimals, value, !plain, prefix);
   }

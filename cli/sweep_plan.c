@@ -29,9 +29,9 @@ static weft_status check_points(size_t count, weft_error *error) {
 
 static weft_status plan_variants(sweep_axes *axes, uint32_t least_subset, sweep_plan *plan,
                                  weft_error *error) {
-  double sparsities[CLI_MAX_TEXTS];
-  weft_group groups[CLI_MAX_TEXTS];
-  uint32_t offsets[CLI_MAX_TEXTS];
+  double sparsities[CLI_MAX_TEXTS] = {0};
+  weft_group groups[CLI_MAX_TEXTS] = {{0}};
+  uint32_t offsets[CLI_MAX_TEXTS] = {0};
   weft_quantisation widths[CLI_MAX_TEXTS] = {{0}};
   const bool blocks = axes->quantisation.per == WEFT_PER_BLOCK;
   char usual_offsets[16];

@@ -83,6 +83,16 @@ TEST_F(Measure, CountsScalesAndPackedBitsAndListsEmbeddingsApart) {
   EXPECT_EQ(Number(report, {"quantisation", "bits"}), 4);
 }
 
+TEST_F(Measure, TakesExtremeShapesAndNothingButZeros) {
+  for (const Dims &dims : {Dims{1, 1}, Dims{1, 70001}, Dims{70001, 1}}) {
+    const std::string model = Save(folder / "e.npy", Npy("|i1", dims, Random(dims).As<int8_t>()));
+    EXPECT_EQ(Number(WeftJson({"measure", model, "--verify"}), {"weights"}), dims[0] * dims[1]);
+  }
+  const Json empty = WeftJson({"measure", kDemoModel, "--sparsity", "1", "--verify"});
+  EXPECT_EQ(Number(empty, {"schemes", "entropy"}), Number(empty, {"scale_bytes"}));
+  EXPECT_EQ(Number(RankOf(empty, "2:4"), {"tensors_held"}), 5);
+}
+
 TEST_F(Measure, OneThresholdPrunesTheSmallerTensorFirst) {
   const std::string model =
       Save(folder / "m.safetensors", Safetensors({F32("a.weight", Random({8, 32}, 1, 9)),

@@ -70,7 +70,7 @@ static weft_status size_weights(const weft_measure_options *options, const weft_
       !weft_words_vary(weights->zero_points, weft_weights_filters(weights))) {
     return size_matrix(options, &matrix, tensor, error);
   }
-  int8_t *deltas = malloc(weft_weights_count(weights));
+  int8_t *deltas = weft_allocate(weft_weights_count(weights), 1);
   if (deltas == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
@@ -86,26 +86,34 @@ static size_t count_tensors(const weft_subject *subject) {
                                           : subject->source->tensor_count;
 }
 
-static weft_status compare(const weft_subject *reference, size_t index, const weft_weights *weights,
-                           weft_measured *tensor, weft_error *error) {
-  weft_weights original = {0};
-  weft_status status = index < count_tensors(reference)
-                           ? study_read_tensor(reference, index, &original, error)
-                           : WEFT_OK;
-  if (status == WEFT_OK && !weft_shape_equal(&original.shape, &weights->shape)) {
-    status = WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "the reference has other tensors");
-  }
-  for (size_t row = 0; status == WEFT_OK && row < weights->rows; row++) {
+static void sum_squares(const weft_weights *original, const weft_weights *weights,
+                        weft_measured *tensor) {
+  for (size_t row = 0; row < original->rows; row++) {
     double signal = 0;
     double noise = 0;
-    for (size_t column = 0; column < weights->columns; column++) {
-      const double real = weft_weights_real(&original, row, column);
+    for (size_t column = 0; column < original->columns; column++) {
+      const double real = weft_weights_real(original, row, column);
       const double change = weft_weights_real(weights, row, column) - real;
       signal += real * real;
       noise += change * change;
     }
     tensor->signal += signal;
     tensor->noise += noise;
+  }
+}
+
+static weft_status compare(const weft_subject *reference, size_t index, const weft_weights *weights,
+                           weft_measured *tensor, weft_error *error) {
+  weft_weights original = {0};
+  weft_status status = index < count_tensors(reference)
+                           ? study_read_tensor(reference, index, &original, error)
+                           : WEFT_OK;
+  if (status == WEFT_OK &&
+      (original.rows != weights->rows || original.columns != weights->columns)) {
+    status = WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "the reference has other tensors");
+  }
+  if (status == WEFT_OK) {
+    sum_squares(&original, weights, tensor);
   }
   weft_weights_free(&original);
   return status;

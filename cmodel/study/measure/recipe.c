@@ -103,7 +103,7 @@ weft_status study_apply_recipe(const weft_recipe *recipe, weft_weights *weights,
 
 // Keeps the layer's real results as they were, though its weights have new scales.
 static void follow_scales(const weft_weights *before, const weft_weights *after, weft_conv *conv) {
-  for (int32_t f = 0; f < conv->out_channels; f++) {
+  for (size_t f = 0; f < weft_weights_filters(after); f++) {
     if (after->scales[f] != before->scales[f]) {
       const double ratio = (double)after->scales[f] / before->scales[f];
       weft_filter *filter = &conv->filters[f];
