@@ -136,19 +136,20 @@ module weft_bit_reader
     logic [PartBits-1:0] odd = ring[(chunk|1)%Parts];
     logic [PartBits-1:0] from_odd = {PartBits{1'b1}} << coarse ^ {PartBits{!chunk[0]}};
     logic [PartBits-1:0] merged = Parts == 1 ? ring[0] : odd & from_odd | even & ~from_odd;
-    return PartBits'({merged, merged} >> (Aligned ? coarse : position % PartBits));
+    logic [2*PartBits-1:0] twice = {merged, merged};
+    return twice[(Aligned ? coarse : position % PartBits)+:PartBits];
   endfunction
 
   always_ff @(posedge clk_i) begin
-    if (take) begin
+    if (take && take_bits_i != '0) begin
       automatic logic [ChunkBits-1:0] ring = ring_at(32'({slot_q, offset_q}));
       for (int unsigned p = 0; p < Parts; p++) begin
         automatic int unsigned start = p == 0 ? 0 : 32'(take_starts_i[p*TakeBits+:TakeBits]);
         window_o[p*ShownBits+:ShownBits] <=
             ShownBits'(part_at(ring, 32'({slot_q, offset_q}) + start));
       end
-      status_o <= bus_error_d ? StreamBusError : fault_d;
     end
+    if (take) status_o <= bus_error_d ? StreamBusError : fault_d;
   end
 
   always_ff @(posedge clk_i) begin
