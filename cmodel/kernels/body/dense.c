@@ -21,6 +21,28 @@ INLINE size_t tile_pixels(size_t vectors) {
   return min_size(ACCUMULATORS / vectors, WEFT_MAX_TILE_PIXELS);
 }
 
+// Holds whichever operands are fewer in registers, and passes the others through one.
+INLINE void add_step(size_t pixels, size_t vectors, const dot_element *const *inputs, size_t offset,
+                     const uint8_t *weights, tile_sums tile) {
+  const bool holds_inputs = pixels < vectors;
+  const size_t fewer = min_size(pixels, vectors), more = pixels + vectors - fewer;
+  vu8 held[4];
+  UNROLLED for (size_t i = 0; i < fewer; i++) {
+    held[i] = holds_inputs ? v_broadcast(inputs[i] + offset) : v_load(weights + i * VECTOR_BYTES);
+  }
+  UNROLLED for (size_t j = 0; j < more; j++) {
+    const vu8 passing =
+        holds_inputs ? v_load(weights + j * VECTOR_BYTES) : v_broadcast(inputs[j] + offset);
+    UNROLLED for (size_t i = 0; i < fewer; i++) {
+      if (holds_inputs) {
+        tile[i][j] = v_dot(tile[i][j], held[i], passing);
+      } else {
+        tile[j][i] = v_dot(tile[j][i], passing, held[i]);
+      }
+    }
+  }
+}
+
 // Sums `pixels` from `first` by `vectors` vectors of filters.
 INLINE void sum_tile(size_t pixels, size_t vectors, const strip *s, size_t first, tile_sums tile) {
   const weft_block *block = s->block;
@@ -45,17 +67,7 @@ INLINE void sum_tile(size_t pixels, size_t vectors, const strip *s, size_t first
     if (vectors == 4 && pixels > 1) {
       __builtin_prefetch(next + step * VECTOR_BYTES, 0, 2);
     }
-    const size_t offset = block->offsets[step];
-    vu8 weights[4];
-    UNROLLED for (size_t v = 0; v < vectors; v++) {
-      weights[v] = v_load(packed + v * VECTOR_BYTES);
-    }
-    UNROLLED for (size_t p = 0; p < pixels; p++) {
-      const vu8 input = v_broadcast(inputs[p] + offset);
-      UNROLLED for (size_t v = 0; v < vectors; v++) {
-        tile[p][v] = v_dot(tile[p][v], input, weights[v]);
-      }
-    }
+    add_step(pixels, vectors, inputs, block->offsets[step], packed, tile);
   }
 }
 

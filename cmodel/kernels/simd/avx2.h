@@ -5,7 +5,7 @@
 #include <immintrin.h>
 
 #define VECTOR_BYTES 32
-#define ACCUMULATORS 9
+#define ACCUMULATORS 12
 #define INPUT_OFFSET 0
 #define QUICK_PLANES 0
 #define BYTE_SHUFFLES 1
@@ -51,7 +51,12 @@ INLINE void v_zip(const dot_element *const *sources, vu8 zipped[4]) {
 typedef int16_t dot_element;
 
 INLINE vu32 v_dot(vu32 sums, vu8 inputs, vu8 weights) {
-  return sums + (vu32)_mm256_madd_epi16((__m256i)inputs, (__m256i)weights);
+  // In one piece, or GCC makes all the products first and spills the sums.
+  vu32 products;
+  __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+          : "+x"(sums), "=x"(products)
+          : "%x"(inputs), "xm"(weights));
+  return sums;
 }
 
 INLINE void v_store_elements(dot_element *to, vu8 bytes) {
