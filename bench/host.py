@@ -364,7 +364,7 @@ def main() -> None:
         if not model.is_file():
             parser.error(f"{model} is not a file")
     host = Host(options.library, options.seconds)
-    print(f"Tier {host.c.weft_host_tier().decode()}, one thread")
+    print(f"Tier {host.c.weft_host_tier().decode()}; one thread unless a column says otherwise")
     for part in parts[options.part]:
         part(host, options)
 

@@ -91,6 +91,17 @@ TEST(Run, WritesTheOutputsOfEachRowAndScoresThem) {
   }
 }
 
+TEST(Run, TakesAThreadCountForTheHostEngine) {
+  const Words host = {"run", kDemoModel, "--engine", "host", "--sparsity", "0.5", "--threads"};
+  const auto change = [&](const char *threads) {
+    Words words = host;
+    words.emplace_back(threads);
+    return Number(WeftJson(words), {"pruning", "largest_output_change"});
+  };
+  EXPECT_EQ(change("3"), change("1"));
+  ExpectRefused({"run", kDemoModel, "--threads", "257"}, "--threads: expected 1 to 256");
+}
+
 TEST(Run, PrunesOnlyWhenAskedAndSaysHowFarTheOutputsMoved) {
   const Words plain = {"run", kDemoModel, "--engine", "host", "--rows", "4"};
   const Json before = WeftJson(plain);
