@@ -49,7 +49,7 @@ class Tune : public ::testing::Test {
                                        (i % 8 == classes_[i / 128] ? 30 : 0));
     }
     std::iota(rows_.begin(), rows_.end(), 0);
-    tuning_.rate = 0.03;
+    tuning_.rate = 0.08;
     tuning_.epochs = 16;
   }
 

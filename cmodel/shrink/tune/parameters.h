@@ -10,24 +10,29 @@ typedef struct {
   size_t layer, first, weights, filters;
   float low, high;  // the range of its weights, in steps from the zero point
   float typical;    // the root mean square of those that may change
+  float *means;     // of the input under each column of the weights
 } weft_trained_layer;
 
-// Weights count steps of their filter's scale, and biases steps of the layer's output.
+// Weights count steps of their filter's scale. In place of a bias stands the filter's output for
+// the mean input, in steps of the output. Changing or pruning a weight then leaves that mean where
+// it was, which steadies training much as batch norm would.
 typedef struct {
   weft_trained_layer *layers;
   size_t layer_count, count;
   // One block of WEFT_STATE_ARRAYS arrays, which starts at `values`: all that a checkpoint holds.
   float *values;
   float *kept;      // 1, or 0 for a weight that must stay 0
-  float *momentum;  // the running mean of the gradient
-  float *power;     // the running sum of the momentum's square
+  float *momentum;  // the running mean of the steps
+  float *power;     // the running sum of the gradient's square
+  float *steps;     // scratch
 } weft_parameters;
 
 enum { WEFT_STATE_ARRAYS = 4 };
 
 // On failure, too, the parameters must be freed.
 weft_status weft_parameters_init(weft_parameters *parameters, const weft_graph *graph,
-                                 uint8_t *const *masks, weft_error *error);
+                                 uint8_t *const *masks, const weft_samples *samples,
+                                 weft_error *error);
 void weft_parameters_free(weft_parameters *parameters);
 
 // Step number `step`, from 0. `gradient` is that of the real weights and biases, and is

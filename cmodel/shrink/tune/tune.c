@@ -48,7 +48,7 @@ typedef struct {
 
 weft_tuning weft_tuning_default(void) {
   return (weft_tuning){
-      .epochs = 10, .batch = 32, .rate = 0.004, .seed = 1, .threads = 1, .group = {1, 8}};
+      .epochs = 10, .batch = 32, .rate = 0.015, .seed = 1, .threads = 1, .group = {1, 8}};
 }
 
 static weft_status open_lane(trainer *t, lane *l, weft_error *error) {
@@ -70,7 +70,7 @@ static weft_status open_lane(trainer *t, lane *l, weft_error *error) {
 }
 
 static weft_status open_trainer(trainer *t, uint8_t *const *masks, weft_error *error) {
-  WEFT_TRY(weft_parameters_init(&t->parameters, t->student, masks, error));
+  WEFT_TRY(weft_parameters_init(&t->parameters, t->student, masks, t->samples, error));
   for (size_t i = 0; i < LANES; i++) {
     WEFT_TRY(open_lane(t, &t->lanes[i], error));
   }
