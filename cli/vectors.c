@@ -6,12 +6,11 @@
 #include "commands.h"
 #include "common_options.h"
 #include "print.h"
+#include "run_calibration.h"
 #include "source_report.h"
 #include "vectors_options.h"
 #include "weft/host.h"
 #include "weft/json.h"
-#include "weft/load.h"
-#include "weft/run.h"
 
 enum { MISSED_BINS_SHOWN = 5 };
 
@@ -28,14 +27,15 @@ typedef struct {
   cli_choice errors;
   bool no_slices;
 
-  cli_texts layers, input_paths;
+  cli_texts layers;
+  run_data data;
+  run_calibration calibration;
   weft_pruning pruning;
   weft_quantisation quantisation;
   weft_graph graph;
   weft_source source;
   weft_error not_a_network;  // why only the weights are used, if the source is open
   bool *chosen;
-  weft_array inputs[CLI_MAX_TEXTS];
 
   weft_set_summary summary;
 } vectors_job;
@@ -114,35 +114,29 @@ static weft_status choose_layers(vectors_job *job, weft_model_cases *model, weft
   return WEFT_OK;
 }
 
-static weft_status load_inputs(vectors_job *job, weft_error *error) {
-  const weft_graph *graph = &job->graph;
-  if (job->input_paths.count != graph->input_count) {
-    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
-                     "the model has %zu inputs: give --input once for each, not %zu times",
-                     graph->input_count, job->input_paths.count);
-  }
-  for (size_t i = 0; i < graph->input_count; i++) {
-    size_t rows = 0;
-    WEFT_TRY(weft_load_array(job->input_paths.items[i], &job->inputs[i], error));
-    if (weft_count_rows(&graph->tensors[graph->inputs[i]], &job->inputs[i], &rows, error) !=
-        WEFT_OK) {
-      weft_error_prefix(error, "%s", job->input_paths.items[i]);
-      return WEFT_ERR_ARGUMENT;
-    }
-  }
-  return WEFT_OK;
+static bool has_arrays(const vectors_job *job) {
+  return job->data.input_paths.count > 0 || job->calibration.samples.input_paths.count > 0;
 }
 
 // A model that cannot run still has weights, and they are all that the decoder's stages need.
 static weft_status open_model(vectors_job *job, const char *path, weft_model_cases *model,
                               weft_error *error) {
-  const weft_status status = weft_load_network(path, &job->graph, &job->not_a_network);
+  const weft_quantisation usual = weft_quantisation_default();
+  if (job->calibration.samples.input_paths.count > 0 &&
+      (job->quantisation.bits != usual.bits || job->quantisation.per != usual.per)) {
+    return WEFT_FAIL(
+        error, WEFT_ERR_ARGUMENT,
+        "--calibration quantises to 8 bits per channel; leave out --bits, --per and --block");
+  }
+  const weft_status status =
+      run_calibration_load(&job->calibration, path, &job->data, &job->graph, &job->not_a_network);
   if (status == WEFT_OK) {
     return WEFT_OK;
   }
-  if ((job->stages.set & WEFT_DATAPATH_STAGES) != 0 || job->input_paths.count > 0) {
+  if ((job->stages.set & WEFT_DATAPATH_STAGES) != 0 || has_arrays(job)) {
     return WEFT_FAIL(error, status, "%s", job->not_a_network.message);
   }
+  run_calibration_close(&job->calibration);
   WEFT_TRY(weft_source_open(path, &job->source, error));
   model->quantisation = &job->quantisation;
   if (job->pruning.global) {
@@ -158,18 +152,16 @@ static weft_status write_model(vectors_job *job, const char *path, weft_error *e
   if (job->layers.count > 0) {
     WEFT_TRY(choose_layers(job, &model, error));
   }
-  if (job->input_paths.count > 0) {
-    WEFT_TRY(load_inputs(job, error));
-    model.inputs = job->inputs;
-  }
+  model.inputs = job->data.input_paths.count > 0 ? job->data.inputs : NULL;
   return write_set(job, &model, error);
 }
 
 static weft_status write_random(vectors_job *job, weft_error *error) {
   weft_random_cases *random = &job->random;
-  if (job->layers.count > 0 || job->input_paths.count > 0 || job->pruning.sparsity > 0) {
-    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
-                     "--layer, --input and --sparsity are for a model, not for --random");
+  if (job->layers.count > 0 || has_arrays(job) || job->pruning.sparsity > 0) {
+    return WEFT_FAIL(
+        error, WEFT_ERR_ARGUMENT,
+        "--layer, --input, --calibration and --sparsity are for a model, not for --random");
   }
   // Without --kind, layers come only if a stage of theirs is written.
   random->streams = job->kinds.set == 0 || (job->kinds.set & 1U) != 0;
@@ -261,7 +253,9 @@ static weft_status parse(cli_call *call, vectors_job *job, weft_error *error) {
       {"layer", "N|A-B|NAME", "model: only these layers; may be repeated", cli_append,
        &job->layers},
       {"input", "X.npy", "model: its input is the first row (default seeded)", cli_append,
-       &job->input_paths},
+       &job->data.input_paths},
+      {"calibration", "X.npy", "model: sample inputs from which to quantise a float one",
+       cli_append, &job->calibration.samples.input_paths},
       CLI_PRUNING_OPTIONS(&job->pruning),
       CLI_QUANTISATION_OPTIONS(&job->quantisation),
       {"kind", "K,...", "random: stream, layer (default both)", cli_choose_some, &job->kinds},
@@ -319,9 +313,8 @@ static weft_status run_vectors(cli_call *call, weft_error *error) {
       .pruning = CLI_DEFAULT_PRUNING,
       .quantisation = weft_quantisation_default()};
   const weft_status status = work(call, &job, error);
-  for (size_t i = 0; i < job.input_paths.count; i++) {
-    weft_array_free(&job.inputs[i]);
-  }
+  run_data_close(&job.data);
+  run_calibration_close(&job.calibration);
   free(job.chosen);
   free(job.summary.bins);
   weft_source_close(&job.source);

@@ -114,7 +114,7 @@ static bool load_filters(datapath_view *view) {
   view->filter_count = stage->type == WEFT_INT32 ? stage->elements / 4 : 0;
   view->filters =
       weft_load_elements(view->evidence->stored, WEFT_STAGE_FILTERS, 0, 4 * view->filter_count);
-  bool valid = view->filters != NULL;
+  bool valid = view->filters != NULL && view->filter_count > 0;
   for (size_t f = 0; valid && f < view->filter_count; f++) {
     const weft_multiplier multiplier = view->filters[f].multiplier;
     valid = multiplier.mantissa >= 0 && multiplier.shift >= -31 && multiplier.shift <= 30;

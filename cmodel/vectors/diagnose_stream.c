@@ -145,9 +145,7 @@ typedef enum {
 static const char *const DELTA_CAUSES[DELTA_BUGS] = {
     [CODES_KEPT] = "the values are codes: they are not mapped back to deltas",
     [SIGN_FLIPPED] = "the sign is flipped: even codes are positive, and odd ones negative",
-    [NEGATIVES_HIGH] =
-        "negative deltas are one too high: an odd code gives -(code + 1) / 2, which is ~(code >> "
-        "1)",
+    [NEGATIVES_HIGH] = "negative deltas are one too high: an odd code gives ~(code >> 1)",
     [NEGATIVES_POSITIVE] = "the sign is lost: bit 0 of a code is its sign",
     [MINUS_128_WRONG] = "only -128 is wrong: its code is 255, and code + 1 needs nine bits",
     [PLANES_REVERSED] =

@@ -92,7 +92,7 @@ static weft_status prune(layer_parts *parts, uint32_t subset_size, weft_random *
                          weft_error *error) {
   weft_weights *weights = &parts->graph.weights[0];
   parts->unpruned = weft_duplicate(weights->values, weft_weights_count(weights));
-  parts->mask = malloc(weft_weights_count(weights));
+  parts->mask = weft_allocate(weft_weights_count(weights), 1);
   if (parts->unpruned == NULL || parts->mask == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }

@@ -216,7 +216,7 @@ static weft_status prepare_bins(set_writer *writer, weft_error *error) {
   weft_set_summary *summary = &writer->summary;
   summary->bin_count = weft_name_bins(writer->source->plan, NULL);
   summary->bins = weft_allocate(summary->bin_count, sizeof *summary->bins);
-  writer->words = weft_ceil_div(summary->bin_count, 64);
+  writer->words = summary->bin_count / 64 + 1;
   writer->hits = weft_allocate(writer->options.minimal ? writer->source->count : 1,
                                writer->words * sizeof *writer->hits);
   writer->first_hits = json_object();

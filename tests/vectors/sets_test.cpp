@@ -414,6 +414,8 @@ TEST(Options, ThatMakeNoSenseAreRefused) {
   ExpectRefused(random + Words{"--plugin", WEFT_BUILD_DIR "/libweft_dpi.so"},
                 "no weft_plugin_entry");
   ExpectRefused(model + Words{"--subset", "4,8"}, "one subset size");
+  ExpectRefused(model + Words{"--calibration", "x.npy"}, "quantised already");
+  ExpectRefused(model + Words{"--calibration", "x.npy", "--bits", "4"}, "leave out --bits");
   ExpectRefused(model + Words{"--layer", "99"}, "nor numbers from 0 to");
   ExpectRefused(model + Words{"--layer", "1"}, "no 8-bit weights in the chosen layers");
   ExpectRefused({"vectors", "-o", scratch / "set", scratch / "absent.tflite"}, "No such file");
