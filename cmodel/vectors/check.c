@@ -141,15 +141,15 @@ static weft_status survey(checker *check, size_t *most, weft_error *error) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "no chosen case in %s has the stage '%s'", folder,
                      weft_stage_names[__builtin_ctz(check->options.stages & ~in_set)]);
   }
-  report->stages = check->options.stages != 0 ? check->options.stages : dumped;
+  // With no dump at all, the results are missing.
+  const uint32_t by_default = dumped != 0               ? dumped
+                              : (in_set & RESULTS) != 0 ? in_set & RESULTS
+                                                        : in_set;
+  report->stages = check->options.stages != 0 ? check->options.stages : by_default;
   report->unjudged = in_set & RESULTS & ~report->stages;
-  if (report->stages == 0) {
-    return WEFT_FAIL(
-        error, WEFT_ERR_MISMATCH,
-        "%s holds no dump of these cases; a dump is named CASE.STAGE.hex, like the set's own files",
-        check->dump);
-  }
-  return WEFT_OK;
+  return report->stages != 0 ? WEFT_OK
+                             : WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
+                                         "%s has no stage that this weft knows", folder);
 }
 
 static char *copy_unless_empty(const char *text, bool *copied) {

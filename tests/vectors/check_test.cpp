@@ -232,7 +232,7 @@ TEST(Check, WantsEveryCaseOfEachStageThatItJudges) {
   const Set set({"--random", "24", "--kind", "stream", "--subset", "4,8"});
   const Outcome nothing = set.Check();
   EXPECT_EQ(nothing.status, 1);
-  EXPECT_THAT(nothing.err, HasSubstr("holds no dump"));
+  EXPECT_THAT(nothing.out, HasSubstr("status       0 of 24 dumps pass"));
   for (size_t i = 0; i < set.Count(); i++) {
     if (set.Integer(i, {"subset_size"}) == 8 || set.Integer(i, {"status"}) == 1) {
       fs::copy(set.File(i, "status.hex"), set.dump);

@@ -42,8 +42,7 @@ typedef struct {
 } weft_check_report;
 
 // `dump` is a folder of files named CASE.STAGE.hex, or one such file. A wrong, unreadable or absent
-// dump is a failed verdict, not a failure of the call. If the dump has no file of any stage, the
-// call fails with WEFT_ERR_MISMATCH.
+// dump is a failed verdict, not a failure of the call.
 weft_status weft_check(const char *folder, const char *dump, const weft_check_options *options,
                        weft_check_report *report, weft_error *error);
 
