@@ -1,8 +1,6 @@
 // Chooses the tier at run time.
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <strings.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -10,6 +8,7 @@
 #include <sys/auxv.h>
 #endif
 
+#include "choose.h"
 #include "tier.h"
 #include "weft/host.h"
 
@@ -55,12 +54,8 @@ weft_status weft_host_select(const char *tier, weft_error *error) {
   const weft_tier *tiers[MAX_TIERS];
   const size_t count = usable_tiers(tiers);
   fallback = tiers[count - 1];
-  const char *name = tier ? tier : getenv("WEFT_ISA");
-  if (!name || !*name) {
-    name = tiers[count - 1]->name;
-  }
-  for (size_t i = 0; i < count; i++) {
-    if (strcasecmp(name, tiers[i]->name) == 0) {
+  for (size_t i = count; i-- > 0;) {
+    if (weft_tier_is_wanted(tiers[i]->name, tier)) {
       selected = tiers[i];
       return WEFT_OK;
     }
@@ -70,7 +65,7 @@ weft_status weft_host_select(const char *tier, weft_error *error) {
     used += snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", tiers[i]->name);
   }
   return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "%s '%s' is not one that this processor runs: %s",
-                   tier ? "the tier" : "WEFT_ISA: the tier", name, names);
+                   tier ? "the tier" : "WEFT_ISA: the tier", weft_wanted_tier(tier), names);
 }
 
 weft_status weft_current_tier(const weft_tier **tier, weft_error *error) {

@@ -1,4 +1,5 @@
 // The 26 functions other than ConvolutionForward, within the bounds of docs/simd-neural.md.
+#include <array>
 #include <cfloat>
 
 #include "planes.h"
@@ -154,7 +155,7 @@ TEST_P(Vectors, PowFollowsPowfOverAllFloats) {
 
 class Images : public NeuralTest {
  protected:
-  // Every width to past two tiles of 32 columns, with heights to past two of 4 rows.
+  // Every width to past two tiles of 32 columns, each with a few heights.
   template <typename Test>
   void ForShapes(size_t widest, Test test) {
     for (size_t width = 0; width <= widest && !HasFailure(); width++) {
@@ -164,6 +165,8 @@ class Images : public NeuralTest {
     }
     test(70, 65);  // large enough to go in bands
     test(33, 135);
+    test(259, 5);  // long rows
+    test(272, 2);
   }
 
   size_t Gap() { return Range(0, 1) * Range(1, 17); }
@@ -200,12 +203,9 @@ class Images : public NeuralTest {
 };
 TEST_ON_EVERY_NEURAL_TIER(Images);
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name
-#define OF_SIZE(k, name)                        \
-  (k == 2   ? SimdNeuralAddConvolution2x2##name \
-   : k == 3 ? SimdNeuralAddConvolution3x3##name \
-   : k == 4 ? SimdNeuralAddConvolution4x4##name \
-            : SimdNeuralAddConvolution5x5##name)
+#define OF_SIZE(k, name)                                                           \
+  std::array{SimdNeuralAddConvolution2x2##name, SimdNeuralAddConvolution3x3##name, \
+             SimdNeuralAddConvolution4x4##name, SimdNeuralAddConvolution5x5##name}[(k)-2]
 
 // `start` plus the products of `weights` with the window of `image` at (left, top), clipped.
 Expected Window(double start, const Plane &weights, const Plane &image, size_t left, size_t top,

@@ -6,6 +6,7 @@
 
 // Each signature is a list of parameters and the arguments that pass them on.
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define WITH_SCALAR(scalar) \
   (const float *src, size_t size, const float *scalar, float *dst), (src, size, scalar, dst)
 #define WITH_WEIGHTS \
@@ -47,6 +48,7 @@
   X(Pooling1x1Max3x3, pool_1x1_max_3x3, POOLING) \
   X(Pooling2x2Max2x2, pool_2x2_max_2x2, POOLING) \
   X(Pooling2x2Max3x3, pool_2x2_max_3x3, POOLING)
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 // One direction of a convolution; `src` and `dst` are lengths.

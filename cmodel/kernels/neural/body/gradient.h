@@ -4,10 +4,7 @@
 
 #include "plane.h"
 
-enum {
-  GRADIENT_ROWS = 4,  // rows that share each load
-  LONG_ROW = 256,     // worth prefetching
-};
+enum { GRADIENT_ROWS = 4 };  // rows that share each load
 
 typedef struct {
   const float *src, *dst;

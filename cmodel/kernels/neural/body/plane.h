@@ -8,6 +8,7 @@
 enum {
   MAX_KERNEL = 5,
   PREFETCH_COLUMNS = 48,
+  LONG_ROW = 256,  // columns from which an image is taken to lie outside the caches
 };
 
 // GCC's own choice of induction variables spills registers in every strip, which costs up to a
@@ -124,10 +125,46 @@ INLINE void correlate(size_t k, plane_shape s, const float *src, const float *ke
   }
 }
 
+// One vector of two rows under a 2 x 2 kernel.
+INLINE void forward_pair(const float *src, size_t src_stride, const vf32 *w, float *dst,
+                         size_t dst_stride, part lanes) {
+  vf32 left = get(src, lanes), right = get(src + 1, lanes);
+  UNROLLED for (size_t row = 0; row < 2; row++, dst += dst_stride) {
+    const vf32 upper = f_fma(left, w[0], f_fma(right, w[1], get(dst, lanes)));
+    src += src_stride;
+    left = f_held(get(src, lanes));
+    right = f_held(get(src + 1, lanes));
+    put(dst, lanes, f_fma(left, w[2], f_fma(right, w[3], upper)));
+  }
+}
+
+// On long rows a 2 x 2 kernel waits only for memory, which is quickest read along them.
+// Does all rows but an odd last one.
+static void forward_pairs(const float *src, size_t src_stride, size_t width, size_t height,
+                          const float *kernel, float *dst, size_t dst_stride) {
+  const vf32 w[] = {f_set(kernel[0]), f_set(kernel[1]), f_set(kernel[2]), f_set(kernel[3])};
+  for (; height >= 2; height -= 2, src += 2 * src_stride, dst += 2 * dst_stride) {
+    size_t x = 0;
+    for (; x + LANES <= width; x += LANES) {
+      forward_pair(src + x, src_stride, w, dst + x, dst_stride, WHOLE);
+    }
+    if (x < width) {
+      forward_pair(src + x, src_stride, w, dst + x, dst_stride, first_lanes(width - x));
+    }
+  }
+}
+
 #define DEFINE_PLANE_KERNELS(k)                                                                 \
   static INDEXED_AS_WRITTEN void forward_##k(const float *src, size_t src_stride, size_t width, \
                                              size_t height, const float *weights, float *dst,   \
                                              size_t dst_stride) {                               \
+    if ((k) == 2 && width > LONG_ROW) {                                                         \
+      forward_pairs(src, src_stride, width, height, weights, dst, dst_stride);                  \
+      if (height % 2 == 0) {                                                                    \
+        return;                                                                                 \
+      }                                                                                         \
+      src += (height - 1) * src_stride, dst += (height - 1) * dst_stride, height = 1;           \
+    }                                                                                           \
     const plane_shape s = {src_stride, dst_stride, width + (k)-1, height + (k)-1, 0, 0, true};  \
     correlate(k, s, src, weights, false, dst);                                                  \
   }                                                                                             \
