@@ -157,7 +157,7 @@ TEST_F(Measure, TakesAPluginAndACommand) {
   const Json report = WeftJson({"measure", Matrix(), "--schemes", "raw", "--plugin", STUDY_PLUGIN,
                                 "--command", "gz=gzip -n '-9'"});
   const double zeros = Number(report, {"layers", "0", "zeros"});
-  EXPECT_EQ(Number(report, {"schemes", "bitmask"}), 64 * 256 * 9 / 8 - zeros + 28 + 4);
+  EXPECT_EQ(Number(report, {"schemes", "bitmask"}), 64 * 256 * 1.125 - zeros + 28 + 4);
   const Outcome gzip = Shell("gzip -n -9 <" + Quoted({Save(folder / "d", weights.As<int8_t>())}));
   EXPECT_EQ(Number(report, {"schemes", "gz"}), gzip.out.size() + 16 + 4);
 }

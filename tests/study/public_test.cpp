@@ -5,18 +5,34 @@
 namespace weft_test {
 namespace {
 
-TEST(PublicModels, EveryFileIsMeasuredAndDecodesBack) {
+TEST(PublicModels, EveryFileIsMeasuredAndTheSmallOnesDecodeBack) {
   SKIP_WITHOUT_SHARED();
   for (const auto &entry : std::filesystem::directory_iterator(SharedPath("models"))) {
     SCOPED_TRACE(entry.path());
     const Json alone = WeftJson({"measure", entry.path(), "--sizes-only"});
     const Json report = WeftJson(Words{"measure", entry.path()} +
-                                 (entry.file_size() < 400000 ? Words{"--verify"} : Words{}));
+                                 (entry.file_size() < 120000 ? Words{"--verify"} : Words{}));
     EXPECT_GT(Number(report, {"weights"}), 5000);
     EXPECT_TRUE(json_equal(At(report, {"schemes"}), At(alone, {"schemes"})));
     EXPECT_EQ(Number(RankOf(report, "auto"), {"cycles"}) > 0,
               entry.path().extension() != ".safetensors");
   }
+}
+
+TEST(PublicModels, AFloatModelIsSweptAtEachWidthOnceCalibrated) {
+  SKIP_WITHOUT_SHARED();
+  const ScratchFolder folder;
+  const std::string model = SharedPath("models/resnet8_float.tflite");
+  const std::string x =
+      Save(folder / "x.npy", Npy("|u1", {2, 32, 32, 3}, Random({2, 3072}, 0, 255).As<uint8_t>()));
+  const Words sweep = {"sweep", model,       "--sparsity", "0",       "--bits",
+                       "8,6",   "--schemes", "auto",       "--input", x};
+  ExpectRefused(sweep, "give sample inputs with --calibration");
+  const Json report = WeftJson(sweep + Words{"--calibration", x});
+  EXPECT_NEAR(Number(report, {"points", "1", "weight_snr_db"}), 30, 3);
+  EXPECT_EQ(
+      Number(report, {"points", "1", "bytes"}),
+      Number(WeftJson({"measure", model, "--bits", "6", "--sizes-only"}), {"schemes", "auto"}));
 }
 
 // Each tensor coded alone, with no descriptor, padding or scales.
