@@ -3,6 +3,7 @@ find_package(ZLIB REQUIRED GLOBAL)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 add_library(weft_formats STATIC
+  arena.c
   container.c
   file.c
   kind.c

@@ -4,3 +4,4 @@ target_link_libraries(weft_change PUBLIC weft_core)
 weft_strict(weft_change)
 
 add_subdirectory(tune)
+add_subdirectory(rewrite)

@@ -14,22 +14,8 @@ enum {
   VARINT_BYTES = 10,
 };
 
-struct weft_onnx_block {
-  weft_onnx_block *next;
-  max_align_t data[];
-};
-
 void *weft_onnx_allocate(weft_onnx_model *model, size_t count, size_t size) {
-  if (size != 0 && count > (SIZE_MAX / 2) / size) {
-    return NULL;
-  }
-  weft_onnx_block *block = calloc(1, sizeof *block + count * size);
-  if (block == NULL) {
-    return NULL;
-  }
-  block->next = model->blocks;
-  model->blocks = block;
-  return block->data;
+  return weft_arena_allocate(&model->arena, count, size);
 }
 
 static void *allocate_for_protobuf(void *model, size_t size) {
@@ -238,10 +224,6 @@ void weft_onnx_close(weft_onnx_model *model) {
   for (weft_onnx_external *data = model->externals; data != NULL; data = data->next) {
     weft_file_unmap(&data->file);
   }
-  while (model->blocks != NULL) {
-    weft_onnx_block *next = model->blocks->next;
-    free(model->blocks);
-    model->blocks = next;
-  }
+  weft_arena_free(&model->arena);
   *model = (weft_onnx_model){0};
 }

@@ -4,13 +4,12 @@
 
 #include <stdbool.h>
 
+#include "formats/arena.h"
 #include "onnx.pb-c.h"
 #include "weft/file.h"
 #include "weft/tensor.h"
 
 WEFT_BEGIN_DECLS
-
-typedef struct weft_onnx_block weft_onnx_block;
 
 // A mapped file of external data.
 typedef struct weft_onnx_external {
@@ -25,7 +24,7 @@ typedef struct {
   Onnx__ModelProto *proto;  // has a graph
   int64_t opset;            // of the default domain; 0 if it is not imported
   const char *path;
-  weft_onnx_block *blocks;
+  weft_arena arena;
   weft_onnx_external *externals;
 } weft_onnx_model;
 

@@ -1,0 +1,13 @@
+add_library(weft_rewrite STATIC
+  channels.c
+  edits.c
+  ranges.c
+  rewrite.c
+  tflite.c
+  tflite_pack.c
+  tflite_tree.c)
+target_include_directories(weft_rewrite PRIVATE ${PROJECT_SOURCE_DIR}/cmodel)
+target_link_libraries(weft_rewrite
+  PUBLIC weft_change
+  PRIVATE weft_formats weft_onnx_schema PkgConfig::JANSSON)
+weft_strict(weft_rewrite)

@@ -1,0 +1,65 @@
+// Choosing the writer for a model's format.
+#include "graph/memory.h"
+#include "shrink/rewrite/channels.h"
+#include "shrink/rewrite/edits.h"
+#include "weft/tflite.h"
+
+static bool is_tflite(const rewriting *job) {
+  return weft_is_tflite(job->file.bytes, job->file.size);
+}
+
+static weft_status named(const rewriting *job, weft_status status) {
+  if (status != WEFT_OK) {
+    weft_error_prefix(job->error, "%s", job->path);
+  }
+  return status;
+}
+
+static weft_status find_rigid(const char *path, const weft_graph *graph, const weft_channels *kept,
+                              bool *rigid, weft_error *error) {
+  rewriting job;
+  weft_status status = rewriting_open(path, graph, kept, &job, error);
+  if (status == WEFT_OK) {
+    status = named(&job, is_tflite(&job) ? tflite_find_rigid(&job)
+                                         : WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
+                                                     "only TFLite can be written"));
+  }
+  for (size_t i = 0; status == WEFT_OK && i < job.count; i++) {
+    const weft_layer *layer = &graph->layers[job.edits[i].first];
+    rigid[layer->inputs[0]] |= job.edits[i].rigid_input;
+    rigid[layer->output] |= job.edits[i].rigid_output;
+  }
+  rewriting_close(&job);
+  return status;
+}
+
+weft_status weft_prune_channels(const char *model_path, weft_graph *graph, weft_channels *kept,
+                                weft_error *error) {
+  if (graph->real) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "channel pruning needs an integer graph");
+  }
+  if (graph->layer_count == 0) {
+    return WEFT_OK;
+  }
+  bool *rigid = weft_allocate(graph->tensor_count, sizeof *rigid);
+  weft_status status = rigid != NULL ? WEFT_OK : WEFT_OUT_OF_MEMORY(error);
+  if (status == WEFT_OK && model_path != NULL) {
+    status = find_rigid(model_path, graph, kept, rigid, error);
+  }
+  status = status == WEFT_OK ? prune_channels(graph, rigid, kept, error) : status;
+  free(rigid);
+  return status;
+}
+
+weft_status weft_write_model(const char *model_path, const weft_graph *changed,
+                             const weft_channels *kept, FILE *out, weft_error *error) {
+  rewriting job;
+  weft_status status = rewriting_open(model_path, changed, kept, &job, error);
+  if (status == WEFT_OK) {
+    status = named(&job, is_tflite(&job) ? tflite_rewrite(&job, out)
+                                         : WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
+                                                     "only TFLite can be written"));
+  }
+  rewriting_close(&job);
+  return status;
+}
