@@ -45,8 +45,7 @@ TEST_F(Measure, TotalsAreTheLayersSumsAndAgreeWithPack) {
   for (const char *scheme : {"auto", "header-body", "class-offset"}) {
     const Json packed = WeftJson({"pack", kDemoModel, "-o", folder / "m.weft", "--scheme", scheme});
     EXPECT_EQ(Number(report, {"weights"}), Number(packed, {"weights"}));
-    EXPECT_EQ(Number(report, {"schemes", scheme}),
-              Number(packed, {"stream_bytes"}) + Number(report, {"scale_bytes"}));
+    EXPECT_EQ(Number(report, {"schemes", scheme}), Number(packed, {"stream_bytes"}));
   }
 }
 
@@ -89,7 +88,7 @@ TEST_F(Measure, TakesExtremeShapesAndNothingButZeros) {
     EXPECT_EQ(Number(WeftJson({"measure", model, "--verify"}), {"weights"}), dims[0] * dims[1]);
   }
   const Json empty = WeftJson({"measure", kDemoModel, "--sparsity", "1", "--verify"});
-  EXPECT_EQ(Number(empty, {"schemes", "entropy"}), Number(empty, {"scale_bytes"}));
+  EXPECT_EQ(Number(empty, {"schemes", "entropy"}), 0);
   EXPECT_EQ(Number(RankOf(empty, "2:4"), {"tensors_held"}), 5);
 }
 

@@ -49,8 +49,7 @@ const Known kKnown[] = {{"resnet8_int8", 77360, 76583, 71942, 70740},
                         {"mobilenetv2_224_int8", 3471040, 3415873, 3207911, 3157270}};
 
 double BareBytes(const Json &report, const std::string &scheme) {
-  return Number(report, {"schemes", scheme}) - Number(report, {"scale_bytes"}) -
-         Number(RankOf(report, scheme), {"descriptor_bytes"});
+  return Number(report, {"schemes", scheme}) - Number(RankOf(report, scheme), {"descriptor_bytes"});
 }
 
 // weft's class tables are its own, so its class-offset sizes differ a little either way.

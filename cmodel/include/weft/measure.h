@@ -15,6 +15,7 @@ typedef struct {
   const weft_source *source;
   weft_quantisation quantisation;
   weft_graph graph;
+  bool has_floats;       // weft quantises some of the file's weights
   bool runnable;         // the graph's scales are real ones
   weft_error no_layers;  // why the graph has no layers, if it has none
 } weft_subject;

@@ -63,7 +63,6 @@ static weft_status size_weights(const weft_measure_options *options, const weft_
   tensor->rows = weights->rows;
   tensor->columns = weights->columns;
   tensor->bits = weights->bits;
-  tensor->scale_bytes = weft_weights_scale_bytes(weights);
   weft_matrix matrix = {(const int8_t *)weights->values, weights->rows, weights->columns,
                         taps_of(weights), weights->bits};
   if (weights->zero_points[0] == 0 &&
@@ -135,6 +134,11 @@ static weft_status measure_tensor(const measuring *job, size_t index, weft_weigh
   }
   if (options->reference != NULL) {
     WEFT_TRY(compare(options->reference, index, weights, tensor, error));
+  }
+  // 8-bit integers need their filters' scales under any scheme and from any file, and their size
+  // must not depend on whether the file has them. Other scales are the price of a quantisation.
+  if (job->subject->has_floats || weights->bits < 8 || weights->block > 0) {
+    tensor->scale_bytes = weft_weights_scale_bytes(weights);
   }
   tensor->sizes = weft_allocate(options->coder_count, sizeof *tensor->sizes);
   return tensor->sizes != NULL ? size_weights(options, weights, tensor, error)

@@ -86,6 +86,9 @@ weft_status weft_subject_open(const char *path, const weft_source *source,
                               const weft_subject_options *options, weft_subject *subject,
                               weft_error *error) {
   *subject = (weft_subject){.source = source, .quantisation = *quantisation};
+  for (size_t i = 0; i < source->tensor_count; i++) {
+    subject->has_floats |= source->tensors[i].quantised_here;
+  }
   const weft_status status = find_layers(path, options, subject, &subject->no_layers);
   if (status == WEFT_OK) {
     return WEFT_OK;
