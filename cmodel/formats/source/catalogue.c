@@ -82,6 +82,7 @@ void weft_source_close(weft_source *source) {
     }
     free(source->state->matrices);
     free(source->state->neighbours);
+    free(source->state->entries);
   }
   free(source->state);
   free(source->tensors);

@@ -7,12 +7,23 @@
 
 typedef struct source_archive source_archive;
 
+// A tensor of a safetensors file, whatever it holds.
+typedef struct {
+  const char *name, *type;
+  struct json_t *dims;
+  weft_shape shape;  // the first of `dims`
+  weft_file data;
+} source_entry;
+
 struct weft_source_state {
   const char *path;
   source_matrix *matrices;  // one for each tensor
   source_archive *archive;  // or NULL
   const char **neighbours;  // the names of its other files, in the folder of `path`
   size_t neighbour_count;
+  source_entry *entries;  // these only in safetensors
+  size_t entry_count;
+  struct json_t *metadata;
   struct source_resource *resources;
 };
 

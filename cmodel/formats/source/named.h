@@ -4,7 +4,7 @@
 
 #include "formats/source/catalogue.h"
 
-// The comment of an .npz archive that weft wrote.
+// The comment of an .npz archive that weft wrote, or a key of safetensors' metadata.
 #define SOURCE_STREAM_ORDER_COMMENT "weft: arrays in stream order"
 
 typedef struct {

@@ -11,6 +11,7 @@ enum { MAX_HEADER_BYTES = 4096, MAX_DEFLATE_RATIO = 1032 };
 static source_view view_of(const weft_npy_header *header, source_array array) {
   array.type = (source_type)header->array.type;
   array.swapped = header->swapped && source_type_bits(array.type) > 8;
+  array.fortran = header->fortran;
   source_view view = source_view_of(array, &header->array.shape);
   for (int axis = 0; header->fortran && axis < view.rank; axis++) {
     view.parts[SOURCE_VALUES].strides[axis] = source_product(view.dims, 0, axis);

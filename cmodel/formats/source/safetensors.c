@@ -75,6 +75,10 @@ static weft_status read_entry(weft_source *source, const char *name, json_t *ent
                      "truncated: tensor '%s' lies past its end; download it again", name);
   }
   const uint64_t size = (uint64_t)(end - start);
+  struct weft_source_state *state = source->state;
+  WEFT_TRY(source_grow(&state->entries, state->entry_count, sizeof *state->entries, error));
+  state->entries[state->entry_count++] =
+      (source_entry){name, type_name, dims, shape, {data.bytes + start, size}};
   source_array array = {.bytes = data.bytes + start, .mapped = true};
   const bool known = find_type(type_name, &array.type);
   if (!known || json_array_size(dims) > WEFT_MAX_RANK) {
@@ -110,6 +114,8 @@ static weft_status read_file(weft_source *source, weft_file file, source_names *
   json_object_foreach(*header, name, entry) {
     if (strcmp(name, "__metadata__") != 0) {
       WEFT_TRY(read_entry(source, name, entry, data, names, error));
+    } else {
+      source->state->metadata = entry;
     }
   }
   return WEFT_OK;
@@ -171,7 +177,9 @@ static weft_status finish(weft_source *source, source_names names, weft_status s
                           weft_error *error) {
   if (status == WEFT_OK && names.count > 0) {
     qsort(names.items, names.count, sizeof *names.items, compare_naturally);
-    status = source_add_named(source, names, SOURCE_LIKE_PYTORCH, error);
+    const bool ours = json_object_get(source->state->metadata, SOURCE_STREAM_ORDER_COMMENT) != NULL;
+    status =
+        source_add_named(source, names, ours ? SOURCE_ALL_AS_STORED : SOURCE_LIKE_PYTORCH, error);
   }
   free(names.items);
   return status;

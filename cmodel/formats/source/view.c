@@ -39,6 +39,7 @@ size_t source_product(const size_t *dims, int first, int end) {
 source_view source_view_of(source_array values, const weft_shape *shape) {
   source_view view = {.rank = shape->rank, .level_type = values.type};
   values.count = 1;
+  values.shape = *shape;
   for (int axis = shape->rank - 1; axis >= 0; axis--) {
     view.dims[axis] = (size_t)shape->dims[axis];
     values.strides[axis] = values.count;

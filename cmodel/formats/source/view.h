@@ -40,6 +40,8 @@ enum { SOURCE_RANK = WEFT_MAX_RANK + 1 };
 typedef struct {
   source_type type;
   size_t count;                 // elements stored; 0 if there is no such array
+  weft_shape shape;             // as the file gives it
+  bool fortran;                 // its first axis varies fastest
   const uint8_t *bytes;         // not aligned; NULL while they are in an archive
   bool swapped;                 // big-endian
   bool mapped;                  // the bytes lie in a mapped file

@@ -1,8 +1,13 @@
 add_library(weft_rewrite STATIC
   channels.c
   edits.c
+  masks.c
+  onnx.c
+  onnx_editor.c
   ranges.c
   rewrite.c
+  stored.c
+  tensors.c
   tflite.c
   tflite_pack.c
   tflite_tree.c)

@@ -11,6 +11,12 @@ weft_status rewriting_refuse(const rewriting *job, const layer_edit *edit, const
                    edit->old->name, reason);
 }
 
+bool is_among(const char *name, const char *names) {
+  char word[128];
+  snprintf(word, sizeof word, " %s ", name);
+  return strstr(names, word) != NULL;
+}
+
 static weft_status other_model(const rewriting *job) {
   return WEFT_FAIL(job->error, WEFT_ERR_ARGUMENT, "the changed graph is not of this model");
 }
@@ -73,11 +79,11 @@ static weft_status undo_gain(const rewriting *job, layer_edit *edit, size_t filt
   weft_weights *weights = &edit->weights;
   const double step = (double)edit->input_scale * weights->scales[filter];
   const double bias = biases != NULL ? biases[old] : 0;
-  double change = edit->biases[filter] * step - bias;
-  change = fabs(change) <= 0.501 * step ? 0 : change;
+  const double change = edit->biases[filter] * step - bias;
+  const bool rounded = fabs(change) <= 0.501 * step;
   if (gain == 0) {
     weights->scales[filter] = edit->old->scales[old];
-    return change == 0 && is_zero(weights, filter)
+    return rounded && is_zero(weights, filter)
                ? WEFT_OK
                : rewriting_refuse(job, edit, "a changed filter is multiplied by 0 afterwards");
   }
@@ -86,7 +92,7 @@ static weft_status undo_gain(const rewriting *job, layer_edit *edit, size_t filt
     negate(weights, filter);
   }
   edit->bias_changes[filter] = change / gain;
-  edit->biases_differ |= change != 0;
+  edit->biases_differ |= !rounded;
   return WEFT_OK;
 }
 

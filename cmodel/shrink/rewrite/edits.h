@@ -47,6 +47,9 @@ static inline size_t kept_index(weft_kept kept, size_t index) {
 // Where the edit's weight number `index` was among the old ones.
 size_t edit_old_place(const layer_edit *edit, size_t index);
 
+// `names` has a space before and after each.
+bool is_among(const char *name, const char *names);
+
 // For each format: marks what is rigid, and writes the file.
 weft_status tflite_find_rigid(rewriting *job);
 weft_status tflite_rewrite(rewriting *job, FILE *out);

@@ -2,6 +2,7 @@
 #include "graph/memory.h"
 #include "shrink/rewrite/channels.h"
 #include "shrink/rewrite/edits.h"
+#include "shrink/rewrite/tensors.h"
 #include "weft/tflite.h"
 
 static bool is_tflite(const rewriting *job) {
@@ -20,9 +21,7 @@ static weft_status find_rigid(const char *path, const weft_graph *graph, const w
   rewriting job;
   weft_status status = rewriting_open(path, graph, kept, &job, error);
   if (status == WEFT_OK) {
-    status = named(&job, is_tflite(&job) ? tflite_find_rigid(&job)
-                                         : WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
-                                                     "only TFLite can be written"));
+    status = named(&job, is_tflite(&job) ? tflite_find_rigid(&job) : onnx_find_rigid(&job));
   }
   for (size_t i = 0; status == WEFT_OK && i < job.count; i++) {
     const weft_layer *layer = &graph->layers[job.edits[i].first];
@@ -53,12 +52,13 @@ weft_status weft_prune_channels(const char *model_path, weft_graph *graph, weft_
 
 weft_status weft_write_model(const char *model_path, const weft_graph *changed,
                              const weft_channels *kept, FILE *out, weft_error *error) {
+  if (changed->layer_count == 0) {
+    return write_integer_tensors(model_path, changed, out, error);
+  }
   rewriting job;
   weft_status status = rewriting_open(model_path, changed, kept, &job, error);
   if (status == WEFT_OK) {
-    status = named(&job, is_tflite(&job) ? tflite_rewrite(&job, out)
-                                         : WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
-                                                     "only TFLite can be written"));
+    status = named(&job, is_tflite(&job) ? tflite_rewrite(&job, out) : onnx_rewrite(&job, out));
   }
   rewriting_close(&job);
   return status;

@@ -27,12 +27,6 @@ typedef struct {
   tree_node *table;    // and its table
 } writer;
 
-static bool is_among(const char *name, const char *names) {
-  char word[sizeof(tflite_operator){0}.name + 2];
-  snprintf(word, sizeof word, " %s ", name);
-  return strstr(names, word) != NULL;
-}
-
 static bool has_filters(const tflite_operator *op) {
   return is_among(op->name, " CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED ");
 }
