@@ -71,8 +71,8 @@ static weft_status run_layer(weft_engine *engine, size_t index, void *const *ten
 
 static void destroy(weft_engine *engine) {
   host_engine *host = (host_engine *)engine;
-  weft_arena_free(&host->arena);
-  weft_arena_free(&host->scratch_arena);
+  weft_arena_release(&host->arena);
+  weft_arena_release(&host->scratch_arena);
   free(host);
 }
 
@@ -127,7 +127,7 @@ weft_status weft_host_set_threads(weft_engine *engine, uint32_t threads, weft_er
   if (!scratch) {
     return WEFT_OUT_OF_MEMORY(error);
   }
-  weft_arena_free(&host->scratch_arena);
+  weft_arena_release(&host->scratch_arena);
   host->scratch_arena = arena;
   host->scratch = scratch;
   host->threads = threads;

@@ -44,7 +44,7 @@ void weft_arena_merge(weft_arena *into, weft_arena *from) {
   }
 }
 
-void weft_arena_free(weft_arena *arena) {
+void weft_arena_release(weft_arena *arena) {
   while (arena->newest) {
     void *header = arena->newest;
     arena->newest = *(void **)header;

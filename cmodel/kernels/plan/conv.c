@@ -130,7 +130,7 @@ static bool try_sparse(weft_planner planner, weft_arena *trial, const weft_conv 
   const bool ok = weft_plan_sparse(planner, conv, weights, plan, &sparse);
   if (sparse.kernel == WEFT_KERNEL_SPARSE) {
     *plan = sparse;
-    weft_arena_free(trial);
+    weft_arena_release(trial);
   }
   return ok;
 }
@@ -148,7 +148,7 @@ static bool pack_weights(weft_planner planner, weft_arena *trial, const weft_con
       plan->work = (double)weft_conv_macs(conv) / (double)planner.shape.lanes;
       return true;
     }
-    weft_arena_free(trial);
+    weft_arena_release(trial);
   }
   plan->kernel = conv->depthwise ? WEFT_KERNEL_DEPTHWISE : WEFT_KERNEL_DENSE;
   if (!(conv->depthwise ? weft_pack_channelwise : weft_pack_dense)(trying, conv, weights,

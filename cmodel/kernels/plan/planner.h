@@ -12,7 +12,7 @@ typedef struct {
 // Zeroed and aligned to 64 bytes, or NULL.
 void *weft_arena_alloc(weft_arena *arena, size_t bytes);
 void *weft_arena_copy(weft_arena *arena, const void *from, size_t bytes);
-void weft_arena_free(weft_arena *arena);
+void weft_arena_release(weft_arena *arena);
 // Moves all allocations to another arena.
 void weft_arena_merge(weft_arena *into, weft_arena *from);
 
