@@ -1,4 +1,5 @@
 engine/weft_engine_pkg.sv
+common/weft_skid_buffer.sv
 engine/weft_list_reader.sv
 engine/weft_rectangle.sv
 engine/weft_load_requester.sv

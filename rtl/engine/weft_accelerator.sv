@@ -223,6 +223,11 @@ module weft_accelerator
     .done_o      (compute_list_done)
   );
 
+  logic fetched_valid, fetched_ready, fetched_last;
+  logic [8*Lanes-1:0] fetched;
+  logic [Lanes/SubsetSize-1:0] fetched_empty, fetched_keep;
+  stream_status_e fetched_status;
+
   weft_fetch_core #(
     .Lanes      (Lanes),
     .BusBytes   (BusBytes),
@@ -241,16 +246,33 @@ module weft_accelerator
     .r_id_i          (data_id),
     .r_data_i        (data),
     .r_resp_i        (data_resp),
-    .out_valid_o     (beat_valid),
-    .out_ready_i     (beat_ready),
-    .out_data_o      (beat),
-    .out_keep_o      (unused_beat_keep),
-    .out_empty_o     (beat_empty),
-    .out_last_o      (beat_last),
-    .out_status_o    (beat_status),
+    .out_valid_o     (fetched_valid),
+    .out_ready_i     (fetched_ready),
+    .out_data_o      (fetched),
+    .out_keep_o      (fetched_keep),
+    .out_empty_o     (fetched_empty),
+    .out_last_o      (fetched_last),
+    .out_status_o    (fetched_status),
     .busy_o          (unused_fetch_busy),
     .clear_counters_i(1'b0),
     .counters_o      (unused_fetch_counters)
+  );
+
+  // The engine's ready comes late in the cycle, and the decoder's runs through all its stages.
+  logic [$bits(stream_status_e)-1:0] status_bits;
+  assign beat_status = stream_status_e'(status_bits);
+
+  weft_skid_buffer #(
+    .Width($bits(beat_status) + 1 + 2 * $bits(beat_empty) + $bits(beat))
+  ) u_beats (
+    .clk_i,
+    .rst_ni     (job_rst_n),
+    .in_valid_i (fetched_valid),
+    .in_ready_o (fetched_ready),
+    .in_data_i  ({fetched_status, fetched_last, fetched_keep, fetched_empty, fetched}),
+    .out_valid_o(beat_valid),
+    .out_ready_i(beat_ready),
+    .out_data_o ({status_bits, beat_last, unused_beat_keep, beat_empty, beat})
   );
 
   weft_engine #(
