@@ -2,7 +2,8 @@
 
 Each distinct module is synthesised once, on its own, so no logic is shared or trimmed across
 module boundaries. Only the decoder is flattened first: its stages are separate modules, and alone
-each would be mapped for a speed that the clock does not need. RAMs are black boxes: they add no area, and are timed as flip-flops.
+each would be mapped for a speed that the clock does not need. RAMs are black boxes: they add no
+area, and are timed as flip-flops.
 """
 
 import argparse
@@ -114,7 +115,8 @@ def synthesise(yosys: str, modules: Modules, top: str, folder: Path) -> Modules:
     (folder / "abc.script").write_text(ABC_SCRIPT + "\n")
     (folder / "abc.constraints").write_text(ABC_CONSTRAINTS)
     script = (
-        f"read_json merged.json; flatten {DECODER}*; synth -noabc -top {top}; dfflibmap -liberty {LIBERTY}; "
+        f"read_json merged.json; flatten {DECODER}*; synth -noabc -top {top}; "
+        f"dfflibmap -liberty {LIBERTY}; "
         f"abc -liberty {LIBERTY} -constr abc.constraints -script abc.script; setundef -zero; "
         "splitnets; opt_clean -purge; write_json mapped.json; "
         "insbuf -buf BUFX2 A Y; write_verilog -noattr -noexpr -simple-lhs netlist.v"
