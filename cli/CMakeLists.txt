@@ -18,6 +18,9 @@ add_library(weft_cli OBJECT
   run_calibration.c
   run_data.c
   run_report.c
+  shrink.c
+  shrink_eval.c
+  shrink_report.c
   source_report.c
   sweep.c
   sweep_plan.c
@@ -27,7 +30,7 @@ add_library(weft_cli OBJECT
   vectors.c
   vectors_options.c)
 target_compile_definitions(weft_cli PRIVATE _GNU_SOURCE)
-target_link_libraries(weft_cli PUBLIC weft_calibrate weft_cycles weft_formats weft_host weft_run weft_study weft_vectors PkgConfig::JANSSON)
+target_link_libraries(weft_cli PUBLIC weft_calibrate weft_cycles weft_formats weft_host weft_rewrite weft_run weft_shrink weft_tune weft_study weft_vectors PkgConfig::JANSSON)
 target_link_libraries(weft_cli PUBLIC ZLIB::ZLIB)
 weft_strict(weft_cli)
 

@@ -9,6 +9,7 @@ extern const cli_command cli_measure_command;
 extern const cli_command cli_sweep_command;
 extern const cli_command cli_pack_command;
 extern const cli_command cli_unpack_command;
+extern const cli_command cli_shrink_command;
 extern const cli_command cli_vectors_command;
 extern const cli_command cli_check_command;
 

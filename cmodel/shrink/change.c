@@ -86,7 +86,8 @@ size_t weft_judged_tensor(const weft_graph *graph, size_t output, bool *before_s
     if (layer->output != tensor) {
       continue;
     }
-    const bool softmax = layer->op == WEFT_OP_SOFTMAX || layer->op == WEFT_OP_LOG_SOFTMAX;
+    const bool softmax = layer->op == WEFT_OP_SOFTMAX || layer->op == WEFT_OP_LOG_SOFTMAX ||
+                         layer->op == WEFT_OP_ARG_MAX;
     const bool converts = layer->op == WEFT_OP_DEQUANTISE || layer->op == WEFT_OP_REQUANTISE;
     // The softmax's axis must stay the last.
     const bool reshapes = layer->op == WEFT_OP_RESHAPE && !*before_softmax;

@@ -285,7 +285,7 @@ TEST(Curvature, OfALinearNetworkIsItsWeightsGramMatrix) {
   const weft_samples samples = {&inputs, nullptr, rows.data(), rows.size()};
   float sums[9] = {};
   float *curvature[] = {sums, nullptr};
-  Must(weft_filter_curvature(&graph, &samples, false, 1, curvature, Error()));
+  Must(weft_filter_curvature(&graph, &samples, false, 1, curvature, nullptr, Error()));
   for (size_t i = 0; i < 9; i++) {
     double expected = 0;
     for (size_t f = 0; f < 5; f++) {

@@ -28,8 +28,8 @@ double weft_filter_bias(const weft_graph *graph, size_t layer, size_t filter);
 // filter table. Its values stay as they are.
 void weft_set_filter(weft_graph *graph, size_t layer, size_t filter, float scale, double bias);
 
-// The tensor that an output is judged by: the input of the softmax that makes it, seen through
-// conversions and reshapes, or else the last quantised tensor on the way to it.
+// The tensor that an output is judged by: the input of the softmax or arg-max that makes it, seen
+// through conversions and reshapes, or else the last quantised tensor on the way to it.
 size_t weft_judged_tensor(const weft_graph *graph, size_t output, bool *before_softmax);
 
 // Rows of sample inputs.

@@ -14,10 +14,11 @@ WEFT_BEGIN_DECLS
 // For each layer l whose curvature[l] is not NULL, adds to that filters x filters matrix the sum,
 // over the rows and the layer's pixels, of g * g^T. g is the gradient at the layer's real output,
 // before its clamp, of a random projection of the judged tensors: weighted as a softmax at
-// temperature 2 weighs them if `classifier`, and otherwise evenly.
+// temperature 2 weighs them if `classifier`, and otherwise evenly. Unless NULL, coherent[l]
+// gains each row's squared length of g summed over the pixels.
 weft_status weft_filter_curvature(const weft_graph *graph, const weft_samples *samples,
                                   bool classifier, uint64_t seed, float **curvature,
-                                  weft_error *error);
+                                  double *coherent, weft_error *error);
 
 typedef struct {
   uint32_t epochs, batch;

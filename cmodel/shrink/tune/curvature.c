@@ -43,9 +43,24 @@ static void seed_outputs(const weft_backward *pass, void *const *tensors, bool c
   }
 }
 
+static double pooled_square(const weft_backward *pass, const weft_layer *layer) {
+  const float *gradient = pass->gradients[layer->output];
+  const size_t filters = (size_t)layer->conv.out_channels;
+  const size_t count = gradient != NULL ? weft_conv_outputs(&layer->conv) : 0;
+  double square = 0;
+  for (size_t f = 0; f < filters; f++) {
+    double sum = 0;
+    for (size_t i = f; i < count; i += filters) {
+      sum += gradient[i];
+    }
+    square += sum * sum;
+  }
+  return square;
+}
+
 weft_status weft_filter_curvature(const weft_graph *graph, const weft_samples *samples,
                                   bool classifier, uint64_t seed, float **curvature,
-                                  weft_error *error) {
+                                  double *coherent, weft_error *error) {
   weft_backward pass;
   weft_forward forward = {0};
   void **tensors = NULL;
@@ -59,6 +74,9 @@ weft_status weft_filter_curvature(const weft_graph *graph, const weft_samples *s
     weft_backward_load(&pass, tensors);
     seed_outputs(&pass, tensors, classifier, &random);
     weft_backward_run(&pass, forward.weights, &(weft_gradient_sinks){.curvature = curvature});
+    for (size_t l = 0; coherent != NULL && l < graph->layer_count; l++) {
+      coherent[l] += curvature[l] != NULL ? pooled_square(&pass, &graph->layers[l]) : 0;
+    }
   }
   weft_tensors_free(tensors);
   weft_forward_free(&forward);

@@ -1,0 +1,47 @@
+// Rounding a problem's weights to steps, each error made up for by the weights not yet rounded.
+#ifndef WEFT_SHRINK_ROUND_H
+#define WEFT_SHRINK_ROUND_H
+
+#include "shrink/problem.h"
+
+// A Cholesky factor of a matrix in the given order. Elements are rounded from its last to its
+// first.
+typedef struct {
+  size_t size;
+  uint32_t *order;
+  float *lower;  // NULL for the identity
+} shrink_factor;
+
+typedef struct {
+  const shrink_problem *problem;
+  shrink_factor of_filters, *of_blocks;
+  float *importance;  // per filter: the mean cost of a weight's squared error
+  float *errors, *wanted, *pending;
+} shrink_rounder;
+
+weft_status shrink_rounder_create(shrink_rounder *rounder, const shrink_problem *problem,
+                                  shrink_pool *pool, weft_error *error);
+
+enum { SHRINK_MOST_LEVEL = 255 };
+
+// What each level, a weight less its zero point, costs in the problem's units.
+typedef struct {
+  int32_t low, high;
+  float of_level[2 * SHRINK_MOST_LEVEL + 1];  // from -SHRINK_MOST_LEVEL
+} shrink_tariff;
+
+typedef struct {
+  float *steps;     // per filter
+  int16_t *levels;  // a row per filter
+  double distortion;
+} shrink_rounding;
+
+// The levels that a filter's type and zero point allow.
+void shrink_level_range(const weft_weights *weights, size_t filter, int32_t *low, int32_t *high);
+
+// Sets the levels and their distortion, given the steps. A weight whose `mask` is 0 gets level 0.
+// `mask` has a row per filter, and may be NULL.
+void shrink_round(shrink_rounder *rounder, const shrink_tariff *tariff, const uint8_t *mask,
+                  shrink_rounding *rounding);
+
+#endif

@@ -1,0 +1,329 @@
+// The search for the highest price, in distortion for a bit or a cycle, that the budget allows.
+#include <cblas.h>
+#include <math.h>
+
+#include "shrink/fit.h"
+#include "weft/random.h"
+
+enum { MOST_HELD_OUT = 5000, MOST_FITS = 10, MOST_TUNINGS = 3 };
+
+// The first candidate aims at this distortion.
+static const double FIRST_DISTORTION = 0.01;
+// The search ends once prices within and past the budget are this close.
+static const double CLOSE_PRICES = 1.08;
+// Fine-tuning mends about this factor in price.
+static const double TUNING_GAIN = 2.5;
+
+typedef struct {
+  shrink_fitter fitter;
+  const weft_shrinking *options;
+  shrink_judge judge;
+  double score;  // the user's, of the original
+  uint32_t tunings;
+  weft_graph *best;
+  double least_cost;
+  double least_bound;
+  weft_shrunk *result;
+} search;
+
+static bool is_forced(const weft_shrinking *options) {
+  return options->sparsity > 0 || options->masks != NULL;
+}
+
+static weft_status judge(search *s, const weft_graph *graph, weft_verdict *verdict,
+                         weft_error *error) {
+  const weft_shrinking *options = s->options;
+  if (options->metric == WEFT_METRIC_USER) {
+    double score = s->score;
+    if (graph != s->fitter.original) {
+      WEFT_TRY(options->score(options->context, graph, &score, error));
+    }
+    *verdict = (weft_verdict){.before = s->score,
+                              .after = score,
+                              .drop = s->score - score,
+                              .error = NAN,
+                              .bound = s->score - score,
+                              .agreement = NAN,
+                              .snr_db = NAN};
+  } else if (graph->layer_count == 0) {
+    *verdict = shrink_weight_verdict(s->fitter.original, graph);
+  } else {
+    WEFT_TRY(shrink_hear(&s->judge, graph, error));
+    *verdict = shrink_verdict(&s->judge, options->max_drop);
+  }
+  return WEFT_OK;
+}
+
+static weft_status assess(search *s, const weft_graph *graph, weft_candidate *candidate,
+                          weft_error *error) {
+  WEFT_TRY(judge(s, graph, &candidate->verdict, error));
+  candidate->within_budget = !(candidate->verdict.bound > s->options->max_drop);
+  return weft_total_footprint(graph, &s->options->target, &candidate->total, error);
+}
+
+// Takes over `graph` if it is the best so far.
+static void consider(search *s, weft_graph *graph, const weft_candidate *candidate) {
+  const weft_footprint *total = &candidate->total;
+  const double cost = (double)(s->options->for_cycles ? total->cycles : total->bytes);
+  s->least_bound = fmin(s->least_bound, candidate->verdict.bound);
+  if (candidate->within_budget && cost < s->least_cost) {
+    weft_graph_free(s->best);
+    *s->best = *graph;
+    *graph = (weft_graph){0};
+    s->least_cost = cost;
+    s->result->verdict = candidate->verdict;
+    s->result->tuned = candidate->tuned;
+    s->result->changed = s->result->candidates > 0;
+  }
+}
+
+static weft_status build(search *s, double price, weft_graph *graph, weft_candidate *candidate,
+                         weft_error *error) {
+  const weft_shrinking *options = s->options;
+  WEFT_TRY(weft_graph_copy(s->fitter.original, graph, error));
+  if (options->for_cycles && isnan(options->sparsity)) {
+    shrink_share_by_price(&s->fitter, price);
+  }
+  WEFT_TRY(shrink_fit(&s->fitter, price, graph, error));
+  if (candidate->tuned) {
+    WEFT_TRY(options->tune(options->context, graph, s->fitter.masks, &s->fitter.samples,
+                           s->tunings++, error));
+  }
+  return assess(s, graph, candidate, error);
+}
+
+static weft_status try_price(search *s, double price, weft_candidate *candidate,
+                             weft_error *error) {
+  weft_graph graph = {0};
+  const weft_status status = build(s, price, &graph, candidate, error);
+  if (status == WEFT_OK) {
+    s->result->candidates++;
+    consider(s, &graph, candidate);
+    if (s->options->tried != NULL) {
+      s->options->tried(s->options->context, candidate);
+    }
+  }
+  weft_graph_free(&graph);
+  return status;
+}
+
+// Prices known to be within and past the budget; 0 and infinity until then.
+typedef struct {
+  double low, high;
+} bracket;
+
+// The drop grows about in proportion to the price, but is noisy, so each guess is reined in.
+static double next_price(bracket known, double price, double bound, double budget) {
+  const double factor = bound > 0 ? fmin(fmax(budget / bound, 0.125), 4) : 4;
+  if (known.low == 0 || isinf(known.high)) {
+    return price * (known.low == 0 ? fmin(factor, 0.7) : fmax(factor, 1.4));
+  }
+  const double rein = pow(known.high / known.low, 0.3);
+  return fmin(fmax(price * factor, known.low * rein), known.high / rein);
+}
+
+static weft_status close_in(search *s, double price, int tries, bool tuned, bracket *known,
+                            weft_error *error) {
+  for (int i = 0; i < tries && known->high > known->low * CLOSE_PRICES; i++) {
+    weft_candidate candidate = {.tuned = tuned};
+    WEFT_TRY(try_price(s, price, &candidate, error));
+    *(candidate.within_budget ? &known->low : &known->high) = price;
+    price = next_price(*known, price, candidate.verdict.bound, s->options->max_drop);
+  }
+  return WEFT_OK;
+}
+
+static weft_status explore(search *s, double price, weft_error *error) {
+  const weft_shrinking *options = s->options;
+  const bool tunes = options->tune != NULL;
+  if (is_forced(options)) {
+    weft_candidate finest = {.tuned = tunes};
+    WEFT_TRY(try_price(s, 0, &finest, error));
+    if (isnan(options->max_drop) || !finest.within_budget) {
+      return WEFT_OK;
+    }
+  }
+  bracket known = {0, INFINITY};
+  if (!tunes || !is_forced(options)) {
+    WEFT_TRY(close_in(s, price, MOST_FITS, false, &known, error));
+    price = known.low > 0 ? known.low * TUNING_GAIN : known.high;
+  }
+  known.high = INFINITY;
+  s->judge.precedent_count = 0;
+  return tunes ? close_in(s, price, MOST_TUNINGS, true, &known, error) : WEFT_OK;
+}
+
+static weft_status split_rows(search *s, const weft_array *inputs, const weft_array *labels,
+                              size_t rows, weft_error *error) {
+  const bool holds_out = s->options->metric != WEFT_METRIC_USER;
+  if (rows < 1 + (size_t)holds_out) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
+                     "too few calibration rows (%zu): some fit the weights, and others judge them",
+                     rows);
+  }
+  size_t *order = POOL_NEW(&s->fitter.pool, size_t, rows);
+  WEFT_TRY(pool_check(&s->fitter.pool, error));
+  weft_random random = {s->options->seed};
+  for (size_t i = 0; i < rows; i++) {
+    const size_t other = weft_random_next(&random) % (i + 1);
+    order[i] = order[other];
+    order[other] = i;
+  }
+  const size_t held = holds_out ? weft_min_size(rows / 2, MOST_HELD_OUT) : 0;
+  s->fitter.samples = (weft_samples){inputs, labels, order + held, rows - held};
+  s->result->fitted_rows = rows - held;
+  const weft_samples held_out = {inputs, labels, order, held};
+  return holds_out ? shrink_judge_create(&s->judge, s->fitter.original, &held_out,
+                                         s->options->metric, &s->fitter.pool, error)
+                   : WEFT_OK;
+}
+
+static bool is_changeable(const weft_graph *graph, size_t weights) {
+  for (size_t l = 0; l < graph->layer_count; l++) {
+    if (weft_layer_has_filters(&graph->layers[l]) && graph->layers[l].weights == weights) {
+      return weft_layer_is_changeable(graph, l);
+    }
+  }
+  return graph->layer_count == 0;
+}
+
+static weft_status take_mask(shrink_fitter *fitter, size_t w, weft_error *error) {
+  const weft_weights *weights = &fitter->original->weights[w];
+  const uint8_t *mask = fitter->options->masks[w];
+  const size_t count = weft_weights_count(weights);
+  if (mask == NULL || memchr(mask, 0, count) == NULL) {
+    return WEFT_OK;
+  }
+  if (!is_changeable(fitter->original, w)) {
+    return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
+                     "cannot mask '%.200s': it does not belong to exactly one accelerated layer",
+                     weights->name);
+  }
+  uint8_t *given = fitter->plans[w].given = POOL_NEW(&fitter->pool, uint8_t, count);
+  WEFT_TRY(pool_check(&fitter->pool, error));
+  const size_t columns = count / weft_weights_filters(weights);
+  for (size_t i = 0; i < count; i++) {
+    given[i] = mask[shrink_stored_at(weights, i / columns, i % columns)];
+  }
+  return WEFT_OK;
+}
+
+static weft_status make_plans(shrink_fitter *fitter, weft_error *error) {
+  const weft_graph *graph = fitter->original;
+  fitter->plans = POOL_NEW(&fitter->pool, shrink_plan, graph->weights_count);
+  fitter->masks = POOL_NEW(&fitter->pool, uint8_t *, graph->weights_count);
+  WEFT_TRY(pool_check(&fitter->pool, error));
+  for (size_t w = 0; w < graph->weights_count; w++) {
+    const weft_weights *weights = &graph->weights[w];
+    if (weights->block > 0) {
+      return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "weights '%.200s' have a scale per block",
+                       weights->name);
+    }
+    if (fitter->options->tune != NULL && is_changeable(graph, w)) {
+      fitter->masks[w] = POOL_NEW(&fitter->pool, uint8_t, weft_weights_count(weights));
+    }
+    if (fitter->options->masks != NULL) {
+      WEFT_TRY(take_mask(fitter, w, error));
+    }
+  }
+  return pool_check(&fitter->pool, error);
+}
+
+// The original stands unless something does better.
+static weft_status start_from_original(search *s, weft_footprint *whole, weft_error *error) {
+  const weft_graph *original = s->fitter.original;
+  if (s->options->metric == WEFT_METRIC_USER) {
+    WEFT_TRY(s->options->score(s->options->context, original, &s->score, error));
+  }
+  weft_candidate unchanged = {0};
+  WEFT_TRY(assess(s, original, &unchanged, error));
+  *whole = unchanged.total;
+  if (s->options->for_cycles && whole->cycles == 0) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
+                     "counting cycles needs a network, and subsets that the accelerator takes");
+  }
+  if (!is_forced(s->options)) {
+    weft_graph copy;
+    WEFT_TRY(weft_graph_copy(original, &copy, error));
+    unchanged.within_budget = true;
+    consider(s, &copy, &unchanged);
+  }
+  return WEFT_OK;
+}
+
+static weft_status run(search *s, const weft_array *inputs, const weft_array *labels, size_t rows,
+                       weft_error *error) {
+  const weft_graph *graph = s->fitter.original;
+  const weft_shrinking *options = s->options;
+  WEFT_TRY(make_plans(&s->fitter, error));
+  if (graph->layer_count > 0) {
+    WEFT_TRY(split_rows(s, inputs, labels, rows, error));
+  }
+  weft_footprint whole;
+  WEFT_TRY(start_from_original(s, &whole, error));
+  if (isnan(options->max_drop) && !is_forced(options)) {
+    return WEFT_OK;
+  }
+  WEFT_TRY(shrink_survey(&s->fitter, error));
+  if (options->sparsity > 0) {
+    WEFT_TRY(shrink_share_sparsity(&s->fitter, options->sparsity, error));
+  }
+  // At the balance, each weight adds about the price of a bit to the distortion.
+  const double units = options->for_cycles
+                           ? (double)whole.cycles / 8
+                           : (double)whole.subsets * options->target.codec.subset_size;
+  const double tensors = graph->layer_count > 0 ? 1 : (double)graph->weights_count;
+  WEFT_TRY(explore(s, FIRST_DISTORTION * tensors / fmax(units, 1), error));
+  if (isinf(s->least_cost)) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH,
+                     "the pruning alone may cost %.2f, which is past the budget of %g",
+                     s->least_bound, options->max_drop);
+  }
+  return WEFT_OK;
+}
+
+static weft_status check_options(const weft_graph *graph, bool labels,
+                                 const weft_shrinking *options, weft_error *error) {
+  const weft_metric metric = options->metric;
+  const bool measurable = metric == WEFT_METRIC_USER
+                              ? options->score != NULL
+                              : (metric == WEFT_METRIC_WEIGHT_SNR) == (graph->layer_count == 0) &&
+                                    (metric != WEFT_METRIC_TOP1 || labels);
+  if (!measurable) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "the metric does not suit this model and its data");
+  }
+  if (graph->real || options->group == 0 || options->max_drop <= 0 || options->sparsity < 0 ||
+      options->sparsity > 1 || (options->tune != NULL && graph->layer_count == 0)) {
+    return WEFT_FAIL(
+        error, WEFT_ERR_ARGUMENT,
+        "shrinking needs an integer graph, a group, a budget above 0, a sparsity from 0 "
+        "to 1, and layers to fine-tune");
+  }
+  return weft_codec_check(&options->target.codec, error);
+}
+
+weft_status weft_shrink(const weft_graph *graph, const weft_array *inputs, const weft_array *labels,
+                        size_t rows, const weft_shrinking *options, weft_graph *changed,
+                        weft_shrunk *result, weft_error *error) {
+  *changed = (weft_graph){0};
+  *result = (weft_shrunk){0};
+  WEFT_TRY(check_options(graph, labels != NULL, options, error));
+  const weft_metric metric = options->metric == WEFT_METRIC_USER
+                                 ? weft_default_metric(graph, labels != NULL)
+                                 : options->metric;
+  search s = {.fitter = {.original = graph, .options = options, .metric = metric},
+              .options = options,
+              .best = changed,
+              .least_cost = INFINITY,
+              .least_bound = INFINITY,
+              .result = result};
+  // Sums must not depend on the number of cores.
+  const int threads = openblas_get_num_threads();
+  openblas_set_num_threads(1);
+  const weft_status status = run(&s, inputs, labels, rows, error);
+  openblas_set_num_threads(threads);
+  if (status != WEFT_OK) {
+    weft_graph_free(changed);
+  }
+  return pool_close(&s.fitter.pool, status);
+}
