@@ -35,6 +35,9 @@ void weft_channels_free(weft_channels *kept);
 weft_status weft_prune_channels(const char *model_path, weft_graph *graph, weft_channels *kept,
                                 weft_error *error);
 
+// Fails as weft_write_model() would if every changeable layer of the unpruned `graph` had changed.
+weft_status weft_check_writable(const char *model_path, const weft_graph *graph, weft_error *error);
+
 // Below, `kept` may be NULL if no channels were pruned. After a failure `out` is to be discarded.
 
 // Writes the model with the weights, scales, biases and channels of `changed`, and all else as it

@@ -50,7 +50,7 @@ size_t edit_old_place(const layer_edit *edit, size_t index);
 // `names` has a space before and after each.
 bool is_among(const char *name, const char *names);
 
-// For each format: marks what is rigid, and writes the file.
+// For each format: marks what is rigid, and writes the file unless `out` is NULL.
 weft_status tflite_find_rigid(rewriting *job);
 weft_status tflite_rewrite(rewriting *job, FILE *out);
 weft_status onnx_find_rigid(rewriting *job);

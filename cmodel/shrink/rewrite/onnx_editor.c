@@ -245,6 +245,8 @@ weft_status editor_write(onnx_editor *editor, FILE *out) {
   }
   uint8_t *bytes = NULL;
   WEFT_TRY(editor_allocate(editor, size, 1, (void *)&bytes));
-  fwrite(bytes, 1, onnx__model_proto__pack(model, bytes), out);
+  if (out != NULL) {
+    fwrite(bytes, 1, onnx__model_proto__pack(model, bytes), out);
+  }
   return WEFT_OK;
 }

@@ -3,6 +3,7 @@
 #include "shrink/rewrite/channels.h"
 #include "shrink/rewrite/edits.h"
 #include "shrink/rewrite/tensors.h"
+#include "weft/change.h"
 #include "weft/tflite.h"
 
 static bool is_tflite(const rewriting *job) {
@@ -50,16 +51,28 @@ weft_status weft_prune_channels(const char *model_path, weft_graph *graph, weft_
   return status;
 }
 
-weft_status weft_write_model(const char *model_path, const weft_graph *changed,
-                             const weft_channels *kept, FILE *out, weft_error *error) {
-  if (changed->layer_count == 0) {
-    return write_integer_tensors(model_path, changed, out, error);
-  }
+// Without `out` it only rehearses, as if every layer that can change had.
+static weft_status rewrite(const char *path, const weft_graph *graph, const weft_channels *kept,
+                           FILE *out, weft_error *error) {
   rewriting job;
-  weft_status status = rewriting_open(model_path, changed, kept, &job, error);
+  weft_status status = rewriting_open(path, graph, kept, &job, error);
+  for (size_t i = 0; status == WEFT_OK && out == NULL && i < job.count; i++) {
+    job.edits[i].differs |= weft_layer_is_changeable(graph, job.edits[i].first);
+  }
   if (status == WEFT_OK) {
     status = named(&job, is_tflite(&job) ? tflite_rewrite(&job, out) : onnx_rewrite(&job, out));
   }
   rewriting_close(&job);
   return status;
+}
+
+weft_status weft_check_writable(const char *model_path, const weft_graph *graph,
+                                weft_error *error) {
+  return graph->layer_count > 0 ? rewrite(model_path, graph, NULL, NULL, error) : WEFT_OK;
+}
+
+weft_status weft_write_model(const char *model_path, const weft_graph *changed,
+                             const weft_channels *kept, FILE *out, weft_error *error) {
+  return changed->layer_count > 0 ? rewrite(model_path, changed, kept, out, error)
+                                  : write_integer_tensors(model_path, changed, out, error);
 }

@@ -239,13 +239,11 @@ static void write_bias(writer *w, const layer_edit *edit, size_t scales, bool re
   }
 }
 
-// A runtime that is too old for scales per filter must refuse the model, and not misread it.
+// So that a runtime too old for the new weights refuses them. A fully connected hybrid with scales
+// per filter is version 12, but the reference kernels, which run it, are registered only up to 11.
 static void raise_version(writer *w, const layer_edit *edit, bool real) {
   const weft_op op = edit->layer->op;
-  const uint32_t needed = op == WEFT_OP_FULLY_CONNECTED ? 12
-                          : !real                       ? 3
-                          : op == WEFT_OP_CONV          ? 5
-                                                        : 6;
+  const uint32_t needed = !real || op == WEFT_OP_FULLY_CONNECTED ? 3 : op == WEFT_OP_CONV ? 5 : 6;
   tree_node *code = tree_child(tree_child(w->tree.root, MODEL_CODES),
                                tree_number(w->table, OPERATOR_CODE, sizeof(uint32_t)));
   if (tree_number(code, CODE_VERSION, sizeof(uint32_t)) < needed) {
@@ -272,7 +270,7 @@ static weft_status write_filters(writer *w, const layer_edit *edit) {
       (several && old.scale_count <= 1 && (offset || weights->type == WEFT_UINT8))) {
     return rewriting_refuse(w->job, edit, "TFLite has scales per filter only for symmetric int8");
   }
-  if (several && old.scale_count <= 1) {
+  if (old.scale_count < (several ? 2 : 1)) {
     raise_version(w, edit, real);
   }
   tree_node *tensor = replace_operand(w, WEIGHTS, weights->values, weft_weights_count(weights));

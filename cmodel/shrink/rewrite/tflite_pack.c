@@ -125,6 +125,8 @@ weft_status tree_write(const tflite_tree *tree, FILE *out, weft_error *error) {
   if (bytes == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
-  fwrite(bytes, 1, pack_file(tree, bytes), out);
+  if (out != NULL) {
+    fwrite(bytes, 1, pack_file(tree, bytes), out);
+  }
   return WEFT_OK;
 }
