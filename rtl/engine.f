@@ -10,8 +10,10 @@ engine/weft_picker.sv
 engine/weft_depthwise_store.sv
 engine/weft_weight_unit.sv
 engine/weft_sequencer.sv
+engine/weft_dot_product.sv
 engine/weft_mac_array.sv
 engine/weft_drain.sv
+engine/weft_requantiser_lane.sv
 engine/weft_requantiser.sv
 engine/weft_writer.sv
 engine/weft_engine.sv

@@ -58,7 +58,8 @@ module weft_accelerator
   localparam int unsigned Eighth = BufferBytes / 8;
   localparam int unsigned BufferSlots = 4 * Eighth / SubsetSize;
   localparam int unsigned RingSubsets = Eighth / SubsetSize < 1024 ? Eighth / SubsetSize : 1024;
-  localparam int unsigned TilePixels = Eighth / BusBytes < 32 * Pixels ? Eighth / BusBytes : 32 * Pixels;
+  localparam int unsigned TilePixels =
+      Eighth / BusBytes < 32 * Pixels ? Eighth / BusBytes : 32 * Pixels;
   localparam sizes_t Sizes = '{
       subset_size: 4'($clog2(SubsetSize)),
       block_pixels: 4'($clog2(Pixels)),

@@ -50,8 +50,8 @@ module weft_activation_buffer
         automatic row_t row;
         {row, bank} = (RowBits + BankBits)'(32'(piece_slot_i) + part * plane_i);
         rows_q[32'(bank)%Columns] <= row;
-        data_q[32'(bank)%Columns] <= piece_fill_i ? {SubsetSize{zero_point_i}}
-                                                  : parts[part%Columns] ^ {SubsetSize{is_signed_i, 7'b0}};
+        data_q[32'(bank)%Columns] <= piece_fill_i ? {SubsetSize{zero_point_i}} :
+            parts[part%Columns] ^ {SubsetSize{is_signed_i, 7'b0}};
         banks[bank] = part * SubsetSize < 32'(piece_first_byte_i) + 32'(piece_bytes_i);
       end
       other_banks_q   <= banks;

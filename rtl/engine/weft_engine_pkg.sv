@@ -163,6 +163,7 @@ package weft_engine_pkg;
   typedef logic [15:0] slot_t;  // an address in the activation buffer, modulo its size
   typedef logic [SubsetSize-1:0][7:0] subset_t;  // deltas, or a slot's activations
   typedef logic [SubsetSize-1:0][8:0] operands_t;  // weights minus their zero point
+  typedef logic signed [19:0] dot_t;  // of those and a slot
 
   // What the picker or the depthwise store found: a subset, the end of a filter, or both.
   typedef struct packed {

@@ -41,7 +41,8 @@ module weft_loader
 
   assign next_valid    = next_words_q == 3'(LoadWords);
   assign word_ready_o  = !next_valid;
-  assign bad_command_o = next_valid && (next_q.rows == 0 || next_q.columns == 0 || next_q.bytes == 0);
+  assign bad_command_o = next_valid &&
+      (next_q.rows == 0 || next_q.columns == 0 || next_q.bytes == 0);
   assign unused_fields = ^{next_q.unused0, next_q.unused1};
 
   logic active_q, publish_q;

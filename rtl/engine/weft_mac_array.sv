@@ -18,13 +18,8 @@ module weft_mac_array
   output logic [Pixels-1:0][31:0]   sums_o,
   output logic [31:0]               excess_o      // of each sum, due to the zero point
 );
-  localparam int unsigned DotBits = 20;
   typedef logic [$clog2(Pixels)-1:0] bank_t;
   typedef logic [Pixels-1:0][31:0] sums_t;
-
-  function automatic logic [31:0] widen(logic [DotBits-1:0] dot);
-    return 32'(signed'(dot));
-  endfunction
 
   logic read_valid_q, read_last_q;
   bank_t read_bank_q;
@@ -41,24 +36,24 @@ module weft_mac_array
 
   logic dots_valid_q, dots_last_q;
   bank_t dots_bank_q;
-  sums_t dots_q;
-  logic [31:0] zero_dot_q;
+  dot_t dots[Pixels], zero_dot_q;
+
+  for (genvar bank = 0; bank < Pixels; bank++) begin : gen_bank
+    weft_dot_product u_dot (
+      .clk_i,
+      .enable_i     (read_valid_q),
+      .operands_i   (operands_q),
+      .activations_i(banks_i[bank]),
+      .dot_o        (dots[bank])
+    );
+  end
 
   always_ff @(posedge clk_i) begin
     dots_valid_q <= rst_ni && read_valid_q;
     if (read_valid_q) begin
-      automatic int weights[SubsetSize];
       automatic int total = 0;
-      for (int unsigned i = 0; i < SubsetSize; i++) begin
-        weights[i] = int'(signed'(operands_q[i]));
-        total += weights[i];
-      end
-      for (int unsigned bank = 0; bank < Pixels; bank++) begin
-        automatic int dot = 0;
-        for (int unsigned i = 0; i < SubsetSize; i++) dot += weights[i] * int'(banks_i[bank][i]);
-        dots_q[bank] <= widen(DotBits'(dot));
-      end
-      zero_dot_q  <= widen(DotBits'(total * int'(zero_point_i)));
+      for (int unsigned i = 0; i < SubsetSize; i++) total += int'(signed'(operands_q[i]));
+      zero_dot_q  <= dot_t'(int'(signed'(12'(total))) * int'(zero_point_i));
       dots_last_q <= read_last_q;
       dots_bank_q <= read_bank_q;
     end
@@ -72,8 +67,10 @@ module weft_mac_array
 
   always_ff @(posedge clk_i) begin
     if (dots_valid_q) begin
-      automatic sums_t sums = sums_t'({2{dots_q}} >> {dots_bank_q, 5'b0});
-      automatic logic [31:0] excess = zero_dot_q;
+      automatic sums_t sums;
+      automatic logic [31:0] excess = 32'(zero_dot_q);
+      for (int unsigned bank = 0; bank < Pixels; bank++) sums[bank] = 32'(dots[bank]);
+      sums = sums_t'({2{sums}} >> {dots_bank_q, 5'b0});
       if (continues_q) begin
         for (int unsigned pixel = 0; pixel < Pixels; pixel++) sums[pixel] += partial_q[pixel];
         excess += excess_q;

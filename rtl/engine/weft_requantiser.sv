@@ -25,8 +25,6 @@ module weft_requantiser
   output place_t                 place_o
 );
   localparam int unsigned Stages = 5;
-  localparam int unsigned NearBits = 10;  // hold any result that the clamp may let through
-  localparam longint NearMax = 2 ** (NearBits - 1) - 1;
 
   logic [Stages-1:0] valid_q;
   place_t place_q[Stages];
@@ -41,72 +39,48 @@ module weft_requantiser
   end
 
   // Double rounding applies a positive shift before the multiplication, modulo 2^32.
-  logic [Lanes-1:0][31:0] values_q;
+  logic [4:0] left;
   logic [30:0] mantissa_q;
-  logic [5:0] values_shift_q;
+  logic [5:0] right_q[3];
+  logic [63:0] positive_nudge_q, negative_nudge_q, fraction_q;
+
+  assign left = rounding_i == RoundDouble && !shift_i[5] ? shift_i[4:0] : '0;
 
   always_ff @(posedge clk_i) begin
     if (valid_i) begin
-      automatic logic [4:0] left = rounding_i == RoundDouble && !shift_i[5] ? shift_i[4:0] : '0;
-      for (int unsigned i = 0; i < Lanes; i++) values_q[i] <= sums_i[i] << left;
-      mantissa_q     <= mantissa_i;
-      values_shift_q <= 6'd31 - shift_i + 6'(left);
+      mantissa_q <= mantissa_i;
+      right_q[0] <= 6'd31 - shift_i + 6'(left);
     end
-  end
-
-  // The product in two halves.
-  logic [Lanes-1:0][63:0] low_q, high_q;
-  logic [5:0] halves_shift_q;
-
-  always_ff @(posedge clk_i) begin
     if (valid_q[0]) begin
-      for (int unsigned i = 0; i < Lanes; i++) begin
-        automatic longint value = longint'(signed'(values_q[i]));
-        low_q[i]  <= 64'(signed'(48'(value * longint'(mantissa_q[15:0]))));
-        high_q[i] <= 64'(value * longint'(mantissa_q[30:16])) << 16;
-      end
-      halves_shift_q <= values_shift_q;
+      automatic logic [63:0] half = 64'd1 << right_q[0] >> 1;
+      automatic logic [63:0] away = rounding_i == RoundDouble && right_q[0] > 31 ? 2 ** 30 : 0;
+      positive_nudge_q <= half + away;
+      negative_nudge_q <= half - away;
+      right_q[1]       <= right_q[0];
     end
-  end
-
-  logic [Lanes-1:0][63:0] nudged_q;
-  logic [5:0] nudged_shift_q;
-
-  always_ff @(posedge clk_i) begin
     if (valid_q[1]) begin
-      automatic logic [63:0] half = 64'd1 << halves_shift_q >> 1;
-      automatic logic [63:0] away = rounding_i == RoundDouble && halves_shift_q > 31 ? 2 ** 30 : 0;
-      for (int unsigned i = 0; i < Lanes; i++) begin
-        automatic logic negative = low_q[i][63] || high_q[i][63];
-        nudged_q[i] <= low_q[i] + high_q[i] + (negative ? half - away : half + away);
-      end
-      nudged_shift_q <= halves_shift_q;
+      fraction_q <= ~(64'('1) << right_q[1]);
+      right_q[2] <= right_q[1];
     end
   end
 
-  logic [Lanes-1:0][31:0] rounded_q;
-
-  always_ff @(posedge clk_i) begin
-    if (valid_q[2]) begin
-      automatic logic [63:0] fraction = ~(64'('1) << nudged_shift_q);
-      for (int unsigned i = 0; i < Lanes; i++) begin
-        automatic longint rounded = signed'(nudged_q[i]) >>> nudged_shift_q;
-        if (rounding_i == RoundEven && (nudged_q[i] & fraction) == '0) rounded[0] = 1'b0;
-        if (rounded > NearMax) rounded = NearMax;
-        else if (rounded < ~NearMax) rounded = ~NearMax;
-        rounded_q[i] <= 32'(signed'(NearBits'(rounded)));
-      end
-    end
-  end
-
-  always_ff @(posedge clk_i) begin
-    if (valid_q[3]) begin
-      for (int unsigned i = 0; i < Lanes; i++) begin
-        automatic int value = rounded_q[i] + int'(zero_point_i);
-        if (value < int'(min_i)) value = int'(min_i);
-        else if (value > int'(max_i)) value = int'(max_i);
-        bytes_o[i] <= 8'(value) ^ {is_signed_i, 7'b0};
-      end
-    end
+  for (genvar i = 0; i < Lanes; i++) begin : gen_lane
+    weft_requantiser_lane u_lane (
+      .clk_i,
+      .stages_i        ({valid_q[Stages-2:0], valid_i}),
+      .sum_i           (sums_i[i]),
+      .left_i          (left),
+      .mantissa_i      (mantissa_q),
+      .positive_nudge_i(positive_nudge_q),
+      .negative_nudge_i(negative_nudge_q),
+      .right_i         (right_q[2]),
+      .fraction_i      (fraction_q),
+      .ties_to_even_i  (rounding_i == RoundEven),
+      .zero_point_i,
+      .min_i,
+      .max_i,
+      .is_signed_i,
+      .byte_o          (bytes_o[i])
+    );
   end
 endmodule

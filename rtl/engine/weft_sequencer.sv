@@ -146,7 +146,7 @@ module weft_sequencer
       end
       if (entry.last) begin
         block_o <= '{
-            place: '{half: half_q, filter: filter_q, block: block_q, quarter: '0, last: command_ends},
+            place: '{half_q, filter_q, block_q, 2'd0, command_ends},
             resume: command.resume,
             suspend: command.suspend,
             shift: row.shift,

@@ -108,7 +108,8 @@ module weft_weight_unit
   );
 
   // A filter with nothing but empty subsets gets one of them, so that it still has a last entry.
-  assign replace = pick_valid_q && (pick_q.found || (pick_q.last && (!entry_held_q || entry_o.last)));
+  assign replace = pick_valid_q &&
+      (pick_q.found || (pick_q.last && (!entry_held_q || entry_o.last)));
   assign entry_valid_o = room_i && entry_held_q && (replace || entry_o.last);
 
   always_ff @(posedge clk_i) begin

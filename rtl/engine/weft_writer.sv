@@ -144,7 +144,8 @@ module weft_writer
   word_t held_word_q;
 
   assign advance         = !held_q || write_ready_i;
-  assign write_valid_o   = held_q && (held_last_q || (piece_valid_q && piece_word_q != held_word_q));
+  assign write_valid_o   = held_q &&
+      (held_last_q || (piece_valid_q && piece_word_q != held_word_q));
   assign write_address_o = {held_word_q, ByteBits'(0)};
   assign idle_o          = !store_valid && !piece_valid_q && !held_q;
 
