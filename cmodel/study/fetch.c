@@ -5,7 +5,7 @@
 enum {
   PAYLOAD_WORDS = 128,
   LEAST_FIFO_WORDS = 16,
-  DECODE_CYCLES = 7,
+  DECODE_CYCLES = 8,
   MASK_CYCLES = 2,  // more, for each of a class-offset stream's first two layers
 };
 

@@ -45,6 +45,22 @@ module weft_weight_unit
     .out_data_o (command)
   );
 
+  // Keeps the picker's search out of the path that stalls the decoder.
+  subset_t [Subsets-1:0] beat;
+  logic [Subsets-1:0] beat_empty;
+  logic beat_valid, beat_ready, beat_last;
+
+  weft_fifo #(.Width($bits(beat) + Subsets + 1)) u_beats (
+    .clk_i,
+    .rst_ni,
+    .in_valid_i (beat_valid_i),
+    .in_ready_o (beat_ready_o),
+    .in_data_i  ({beat_last_i, beat_empty_i, beat_i}),
+    .out_valid_o(beat_valid),
+    .out_ready_i(beat_ready),
+    .out_data_o ({beat_last, beat_empty, beat})
+  );
+
   logic picked_valid, stored_valid, started_q;
   pick_t picked, stored;
 
@@ -54,7 +70,7 @@ module weft_weight_unit
   assign is_stream     = command_valid && tap.opcode == OpcodeStream;
   assign unused_fields = ^{tap.unused0, tap.unused1};
   assign idle_o        = !command_valid;
-  assign working_o     = picked_valid || stored_valid || (beat_valid_i && beat_ready_o);
+  assign working_o     = picked_valid || stored_valid || (beat_valid && beat_ready);
 
   weft_picker #(.Subsets(Subsets)) u_picker (
     .clk_i,
@@ -63,11 +79,11 @@ module weft_weight_unit
     .command_i   (stream),
     .done_o      (stream_done),
     .short_o     (short_stream_o),
-    .beat_valid_i,
-    .beat_ready_o,
-    .beat_i,
-    .beat_empty_i,
-    .beat_last_i,
+    .beat_valid_i(beat_valid),
+    .beat_ready_o(beat_ready),
+    .beat_i      (beat),
+    .beat_empty_i(beat_empty),
+    .beat_last_i (beat_last),
     .pick_valid_o(picked_valid),
     .pick_o      (picked)
   );
