@@ -122,13 +122,13 @@ TEST_P(Layers, ReportTheBytesThatRawWeightsWouldTake) {
   }
 }
 
-// One row of each model, without the largest; WEFT_SEEDS runs every row of all, both ways.
+// One row of each model under stalls; WEFT_SEEDS runs every row, without stalls too.
 TEST_P(Layers, OfThePublicModelsGiveTheRecordedResults) {
   SKIP_WITHOUT_SHARED();
   const bool all = Seeds(1) > 1;
   for (const std::string &model : ReferenceModels()) {
     for (const uint32_t stalls : {25, 0}) {
-      if (all || (stalls > 0 && model != "mobilenetv2_224_int8")) {
+      if (all || stalls > 0) {
         const weft_rtl_options options = Platform(GetParam(), "sram", stalls);
         const auto factory = [&](const weft_graph &graph, const weft_image &image) {
           return RtlEngine(graph, image, options);
