@@ -392,7 +392,9 @@ static weft_status write_site(site *at) {
     at->bias_position = 1;
   }
   WEFT_TRY(write_weights(at));
-  WEFT_TRY(at->bias.parts[0].count > 0 || edit->biases_differ ? write_bias(at) : WEFT_OK);
+  if (at->adds != NULL && (at->bias.parts[0].count > 0 || edit->biases_differ)) {
+    WEFT_TRY(write_bias(at));
+  }
   if (edit->weights.depthwise && edit->channels.indices != NULL) {
     ((Onnx__AttributeProto *)weft_onnx_attribute(at->node, "group"))->i =
         (int64_t)edit->channels.count;
