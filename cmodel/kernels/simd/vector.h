@@ -15,7 +15,11 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the host kernels are 
 // For functions whose constant arguments must shape the code.
 #define INLINE static inline __attribute__((always_inline))
 // Before a short loop over registers.
+#ifdef WEFT_ROLLED
+#define UNROLLED
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 typedef uint8_t vu8 __attribute__((vector_size(VECTOR_BYTES)));
 typedef int8_t vi8 __attribute__((vector_size(VECTOR_BYTES)));
