@@ -1,3 +1,4 @@
 target_sources(weft_core PRIVATE
   mask.c
-  prune.c)
+  prune.c
+  threshold.c)

@@ -12,6 +12,8 @@ size_t weft_group_count(const weft_weights *weights, weft_group group) {
   return weft_ceil_div(weights->rows, group.rows) * groups_across(weights, group);
 }
 
+static bool is_unstructured(weft_group group) { return group.rows == 1 && group.columns == 1; }
+
 static size_t filter_at(const weft_weights *weights, size_t row, size_t column) {
   return weights->depthwise ? column : row;
 }
@@ -32,8 +34,20 @@ static double group_saliency(const weft_weights *weights, weft_group group, weft
   return saliency == WEFT_SALIENCY_MAX ? largest : sum / (double)(height * width);
 }
 
+static void take_magnitudes(const weft_weights *weights, double *restrict magnitudes) {
+  for (size_t row = 0; row < weights->rows; row++) {
+    for (size_t column = 0; column < weights->columns; column++) {
+      *magnitudes++ = fabs(weft_weights_real(weights, row, column));
+    }
+  }
+}
+
 void weft_reduce(const weft_weights *weights, weft_group group, weft_saliency saliency,
                  double *reduced) {
+  if (is_unstructured(group)) {
+    take_magnitudes(weights, reduced);
+    return;
+  }
   for (size_t top = 0; top < weights->rows; top += group.rows) {
     for (size_t left = 0; left < weights->columns; left += group.columns) {
       *reduced++ = group_saliency(weights, group, saliency, top, left);
@@ -47,53 +61,12 @@ size_t weft_groups_to_prune(double sparsity, size_t groups) {
   return weft_min_size(count, groups);
 }
 
-// Doubles that are not negative are ordered as their bits are.
-static uint64_t sort_key(double saliency) {
-  uint64_t key = 0;
-  memcpy(&key, &saliency, sizeof key);
-  return key;
-}
-
-// Radix selection: finds the key at `*rank` in sorted order a digit at a time, in linear time and
-// no extra memory. Leaves in `*rank` how many equal keys precede it.
-static uint64_t select_key(const double *reduced, size_t groups, size_t *rank) {
-  uint64_t prefix = 0;
-  uint64_t known = 0;
-  for (int shift = 56; shift >= 0; shift -= 8) {
-    size_t with_digit[256] = {0};
-    for (size_t g = 0; g < groups; g++) {
-      const uint64_t key = sort_key(reduced[g]);
-      if ((key & known) == prefix) {
-        with_digit[(key >> shift) & 255]++;
-      }
-    }
-    uint64_t digit = 0;
-    while (*rank >= with_digit[digit]) {
-      *rank -= with_digit[digit++];
-    }
-    prefix |= digit << shift;
-    known |= UINT64_C(255) << shift;
-  }
-  return prefix;
-}
-
-void weft_reduced_mask(const double *reduced, size_t groups, size_t prune, uint8_t *reduced_mask) {
-  if (prune >= groups) {
-    memset(reduced_mask, 0, groups);
-    return;
-  }
-  size_t ties_to_prune = prune;
-  const uint64_t threshold = select_key(reduced, groups, &ties_to_prune);
-  for (size_t g = 0; g < groups; g++) {
-    const uint64_t key = sort_key(reduced[g]);
-    const bool falling_tie = key == threshold && ties_to_prune > 0;
-    ties_to_prune -= falling_tie;
-    reduced_mask[g] = key >= threshold && !falling_tie;
-  }
-}
-
 void weft_expand_mask(const weft_weights *weights, weft_group group, const uint8_t *reduced_mask,
                       uint8_t *mask) {
+  if (is_unstructured(group)) {
+    memcpy(mask, reduced_mask, weft_weights_count(weights));
+    return;
+  }
   for (size_t row = 0; row < weights->rows; row++) {
     const uint8_t *kept = reduced_mask + row / group.rows * groups_across(weights, group);
     for (size_t left = 0; left < weights->columns; left += group.columns) {
@@ -104,11 +77,13 @@ void weft_expand_mask(const weft_weights *weights, weft_group group, const uint8
 }
 
 void weft_apply_mask(weft_weights *weights, const uint8_t *mask) {
-  for (size_t row = 0; row < weights->rows; row++) {
-    for (size_t column = 0; column < weights->columns; column++) {
-      const size_t i = row * weights->columns + column;
-      const uint8_t zero = (uint8_t)weights->zero_points[filter_at(weights, row, column)];
-      weights->values[i] = mask[i] != 0 ? weights->values[i] : zero;
+  const weft_weights matrix = *weights;  // which no store can change, so the loop is vectorised
+  for (size_t row = 0; row < matrix.rows; row++) {
+    for (size_t column = 0; column < matrix.columns; column++) {
+      const size_t i = row * matrix.columns + column;
+      const uint8_t zero = (uint8_t)matrix.zero_points[filter_at(&matrix, row, column)];
+      const uint8_t value = matrix.values[i];
+      matrix.values[i] = mask[i] != 0 ? value : zero;
     }
   }
 }

@@ -156,6 +156,74 @@ TEST(Prune, HandsOutTheMaskThatItApplied) {
   EXPECT_THAT(seen, ElementsAre(1, 1, 0, 0));
 }
 
+// Three tensors of many bands: plain, depthwise, and with a scale per block.
+std::vector<Weights> LargeTensors(int largest_level, bool scaled) {
+  weft_random random = {7};
+  std::vector<Weights> tensors(3);
+  for (size_t t = 0; t < tensors.size(); t++) {
+    weft_weights &weights = tensors[t];
+    const weft_shape shape = {2, {301, 333}};
+    Must(weft_weights_init(&weights, "w", WEFT_INT8, &shape, t == 1, Error()));
+    if (t == 2) {
+      Must(weft_weights_add_blocks(&weights, 32, true, Error()));
+    }
+    std::generate_n(weights.values, weft_weights_count(&weights),
+                    [&] { return weft_random_range(&random, -largest_level, largest_level); });
+    const size_t scales =
+        t == 2 ? weights.rows * weft_row_blocks(&weights) : weft_weights_filters(&weights);
+    for (size_t i = 0; i < scales; i++) {
+      const int step = scaled ? static_cast<int>(weft_random_range(&random, 0, 99)) : 0;
+      (t == 2 ? weights.block_scales : weights.scales)[i] = 1 + static_cast<float>(step) / 100;
+      if (t == 2) {
+        weights.block_zero_points[i] = static_cast<int8_t>(step);
+      } else {
+        weights.zero_points[i] = step % 3;
+      }
+    }
+  }
+  return tensors;
+}
+
+void ExpectTheStepsOnWholeTensors(const std::vector<Weights> &owned, const weft_pruning &pruning) {
+  std::vector<weft_weights> tensors(owned.begin(), owned.end());
+  std::vector<double> reduced;
+  for (const weft_weights &weights : tensors) {
+    const std::vector<double> part = Reduce(weights, pruning.group, pruning.saliency);
+    reduced.insert(reduced.end(), part.begin(), part.end());
+  }
+  Bytes kept(reduced.size());
+  const size_t share = reduced.size() / tensors.size();
+  const size_t step = pruning.global ? reduced.size() : share;
+  for (size_t first = 0; first < reduced.size(); first += step) {
+    weft_reduced_mask(&reduced[first], step, weft_groups_to_prune(pruning.sparsity, step),
+                      &kept[first]);
+  }
+  std::vector<Bytes> expected;
+  for (size_t t = 0; t < tensors.size(); t++) {
+    Bytes mask(weft_weights_count(&tensors[t]));
+    weft_expand_mask(&tensors[t], pruning.group, &kept[t * share], mask.data());
+    weft_weights copy = tensors[t];
+    copy.values = expected.emplace_back(Values(copy)).data();
+    weft_apply_mask(&copy, mask.data());
+  }
+  Prune(tensors.data(), tensors.size(), pruning);
+  for (size_t t = 0; t < tensors.size(); t++) {
+    EXPECT_TRUE(Values(tensors[t]) == expected[t]) << "tensor " << t;
+  }
+}
+
+TEST(Prune, InBandsGivesTheMaskOfWholeTensors) {
+  for (const weft_pruning &pruning : {weft_pruning{0.5, {1, 1}},
+                                      {0.4, {1, 1}, WEFT_SALIENCY_MAX, true},
+                                      {1, {1, 1}},
+                                      {0.7, {1, 2}, WEFT_SALIENCY_MEAN, true},
+                                      {0.3, {3, 16}, WEFT_SALIENCY_MEAN}}) {
+    SCOPED_TRACE(pruning.sparsity);
+    ExpectTheStepsOnWholeTensors(LargeTensors(127, true), pruning);
+    ExpectTheStepsOnWholeTensors(LargeTensors(1, false), pruning);  // nearly all are ties
+  }
+}
+
 TEST(Prune, RefusesSparsityOutsideZeroToOne) {
   Weights weights = Matrix(1, {1});
   const weft_pruning pruning = {50, {1, 8}};
