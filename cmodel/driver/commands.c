@@ -244,9 +244,9 @@ weft_status weft_job_commands(const weft_job *job, weft_command_sink sink, void 
             .error = error,
             .tile.channels = (uint32_t)plan->conv.in_channels,
             .slicer = {job, {*job->stream, 0}, {*job->stream, 0}}};
-  emit_taps(&w);
   const uint32_t filters = (uint32_t)plan->conv.out_channels;
   const uint32_t at_once = filters_at_once(plan);
+  emit_taps(&w);
   for (uint32_t first = 0; first < filters; first += at_once) {
     w.filters = (weft_range){first, min_u32(first + at_once, filters)};
     w.kept = false;

@@ -79,8 +79,9 @@ typedef struct {
 } picker;
 
 static void pass_subsets(picker *p, uint32_t subsets) {
-  p->lane += subsets;
-  p->lane = (p->beat & (p->beat - 1)) != 0 ? p->lane % p->beat : p->lane & (p->beat - 1);
+  const uint32_t lane = p->lane + subsets;
+  const bool needs_division = p->beat > 2 && (p->beat & (p->beat - 1)) != 0;
+  p->lane = needs_division ? lane % p->beat : lane & (p->beat - 1);
 }
 
 // Counts the looks at a filter that find nothing.
