@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Write Fashion-MNIST test images and labels as .npy files for the demo model.
+"""Write Fashion-MNIST images and labels as .npy files for the demo model.
 
     scripts/fashion_samples.py --count 200 x.npy y.npy
     build/weft run testvectors/demo/fashion.tflite --input x.npy --labels y.npy
@@ -42,8 +42,9 @@ def main() -> None:
     parser.add_argument("images", type=Path, help="where to write the int8 inputs")
     parser.add_argument("labels", type=Path, help="where to write their classes")
     parser.add_argument("--count", type=int, default=200, help="the first N (default: 200)")
+    parser.add_argument("--train", action="store_true", help="training images, not test images")
     arguments = parser.parse_args()
-    pixels, labels = load("t10k")
+    pixels, labels = load("train" if arguments.train else "t10k")
     if not 1 <= arguments.count <= len(labels):
         parser.error(f"--count must be from 1 to {len(labels)}")
     for path, array in ((arguments.images, model_input(pixels)), (arguments.labels, labels)):
