@@ -19,6 +19,8 @@
 
 enum { MODEL, MASKS, DEQUANTISED, OUTPUT_COUNT };
 enum { DEFAULT_GROUP = 8 };
+// Fitted weights balance each other finely, and large steps would undo that.
+static const double DEFAULT_RATE = 0.003;
 
 typedef struct {
   const char *model;
@@ -30,7 +32,7 @@ typedef struct {
   weft_tuning tuning;
 
   weft_output files[OUTPUT_COUNT];
-  bool has_layers, quantised;
+  bool has_layers, lowered, quantised;
   weft_graph original, pruned, changed;
   weft_channels kept;
   uint8_t **masks;
@@ -80,6 +82,8 @@ static weft_status parse_arguments(cli_call *call, shrink_job *job, weft_error *
        &job->mask_path},
       {"epochs", "N", "fine-tune candidates for N epochs (default 0)", cli_uint32,
        &job->tuning.epochs},
+      {"rate", "R", "its step, as a fraction of a typical weight (default 0.003)", cli_fraction,
+       &job->tuning.rate},
       {"checkpoint", "FILE", "save fine-tuning's state, and resume from it", cli_text,
        &job->tuning.checkpoint},
       {"threads", "N", "of fine-tuning (default 1)", cli_positive, &job->tuning.threads},
@@ -163,7 +167,8 @@ static weft_status load_network(shrink_job *job, weft_error *error) {
                      "give sample inputs with --calibration X.npy, or ask for --max-drop 0");
   }
   WEFT_TRY(weft_load_model(job->model, &job->original, error));
-  if (job->original.real) {
+  job->lowered = job->original.real;
+  if (job->lowered) {
     weft_graph real = job->original;
     job->original = (weft_graph){0};
     const weft_status status = lower(job, &real, error);
@@ -258,24 +263,6 @@ static void tried(void *context, const weft_candidate *candidate) {
   print_shrink_candidate(&((const shrink_job *)context)->options, candidate);
 }
 
-// Some files cannot hold changed weights, which is better known before the search than after it.
-static weft_status rehearse_writing(const shrink_job *job, weft_error *error) {
-  weft_graph nudged;
-  WEFT_TRY(weft_graph_copy(&job->original, &nudged, error));
-  for (size_t l = 0; l < nudged.layer_count; l++) {
-    if (weft_layer_is_changeable(&nudged, l)) {
-      nudged.weights[nudged.layers[l].weights].values[0] ^= 1;
-    }
-  }
-  weft_output sink = {0};
-  weft_status status = weft_output_open("/dev/null", &sink, error);
-  status =
-      status == WEFT_OK ? weft_write_model(job->model, &nudged, NULL, sink.stream, error) : status;
-  weft_output_discard(&sink);
-  weft_graph_free(&nudged);
-  return status;
-}
-
 static weft_status search(shrink_job *job, weft_shrunk *result, weft_error *error) {
   weft_shrinking *options = &job->options;
   const weft_array *labels = job->data.labels_path != NULL ? &job->data.labels : NULL;
@@ -284,7 +271,12 @@ static weft_status search(shrink_job *job, weft_shrunk *result, weft_error *erro
   } else if (options->metric != WEFT_METRIC_OUTPUT_SNR || !job->has_layers) {
     options->metric = weft_default_metric(&job->pruned, labels != NULL);
   }
-  WEFT_TRY(rehearse_writing(job, error));
+  WEFT_TRY(weft_check_writable(job->model, &job->original, error));
+  // Masks and exports follow the file's own order, and so do the scalings that lowering folds in.
+  if (options->for_cycles && !job->lowered && job->masks == NULL && job->paths[MASKS] == NULL &&
+      job->paths[DEQUANTISED] == NULL) {
+    WEFT_TRY(weft_sort_channels(&job->pruned, error));
+  }
   options->masks = job->masks;
   options->context = job;
   options->score = score;
@@ -378,6 +370,7 @@ static weft_status run(cli_call *call, weft_error *error) {
                                 .seed = 1},
                     .tuning = weft_tuning_default()};
   job.tuning.epochs = 0;
+  job.tuning.rate = DEFAULT_RATE;
   weft_status status = parse_arguments(call, &job, error);
   if (status == WEFT_OK) {
     status = execute(&job, call->json, error);

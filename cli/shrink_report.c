@@ -134,8 +134,9 @@ static void print_verdict(const shrink_report *report) {
   if (!result->changed && report->options->metric == WEFT_METRIC_AGREEMENT) {
     puts("Hint      without --labels, every row that changes class counts as lost");
   }
-  if (result->tuned) {
-    printf("Tuning    %u epochs\n", report->epochs);
+  if (report->epochs > 0) {
+    printf("Tuning    %u epochs%s\n", report->epochs,
+           result->tuned ? "" : " did no better, and were left out");
   }
   if (verdict->too_few_rows) {
     printf("Warning   too few rows to judge a drop of %g: check the result on more data\n",

@@ -3,8 +3,8 @@
 #include "shrink/prune.h"
 
 // Rows beyond what fills this add little to layers that have so many pixels.
-static const size_t MAX_LIVE_BYTES = (size_t)96 << 20;
-enum { LEAST_ROWS = 32, PRUNING_EFFORT = 6 };
+static const size_t MAX_LIVE_BYTES = (size_t)256 << 20;
+enum { LEAST_ROWS = 32, PRUNING_EFFORT = 10 };
 
 typedef struct {
   shrink_fitter *fitter;

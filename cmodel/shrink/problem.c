@@ -11,7 +11,7 @@ enum {
   MAX_BLOCK_COLUMNS = 2304,  // factorising takes the cube of this
   BATCH = 256,               // windows gathered at a time
   LEAST_WINDOWS = 8192,
-  WINDOWS_PER_COLUMN = 24,
+  WINDOWS_PER_COLUMN = 40,
 };
 
 // Added to the diagonal, relative to its mean. The second term grows as windows get scarce.

@@ -10,9 +10,9 @@ enum { MOST_HELD_OUT = 5000, MOST_FITS = 10, MOST_TUNINGS = 3 };
 // The first candidate aims at this distortion.
 static const double FIRST_DISTORTION = 0.01;
 // The search ends once prices within and past the budget are this close.
-static const double CLOSE_PRICES = 1.08;
+static const double CLOSE_PRICES = 1.05;
 // Fine-tuning mends about this factor in price.
-static const double TUNING_GAIN = 2.5;
+static const double TUNING_GAIN = 1.4;
 
 typedef struct {
   shrink_fitter fitter;
@@ -77,6 +77,37 @@ static void consider(search *s, weft_graph *graph, const weft_candidate *candida
   }
 }
 
+static weft_status held_out_distortion(search *s, const weft_graph *graph, double *distortion,
+                                       weft_error *error) {
+  *distortion = 0;
+  if (s->options->metric != WEFT_METRIC_USER) {
+    WEFT_TRY(shrink_hear(&s->judge, graph, error));
+    *distortion = shrink_distortion(&s->judge);
+  }
+  return WEFT_OK;
+}
+
+// Fine-tuning on few rows can do harm, and is then undone.
+static weft_status tune(search *s, weft_graph *graph, bool *tuned, weft_error *error) {
+  const weft_shrinking *options = s->options;
+  double before;
+  double after = 0;
+  WEFT_TRY(held_out_distortion(s, graph, &before, error));
+  weft_graph other;
+  WEFT_TRY(weft_graph_copy(graph, &other, error));
+  weft_status status = options->tune(options->context, &other, s->fitter.masks, &s->fitter.samples,
+                                     s->tunings++, error);
+  status = status == WEFT_OK ? held_out_distortion(s, &other, &after, error) : status;
+  *tuned = after <= before;
+  if (*tuned) {
+    const weft_graph untuned = *graph;
+    *graph = other;
+    other = untuned;
+  }
+  weft_graph_free(&other);
+  return status;
+}
+
 static weft_status build(search *s, double price, weft_graph *graph, weft_candidate *candidate,
                          weft_error *error) {
   const weft_shrinking *options = s->options;
@@ -86,8 +117,7 @@ static weft_status build(search *s, double price, weft_graph *graph, weft_candid
   }
   WEFT_TRY(shrink_fit(&s->fitter, price, graph, error));
   if (candidate->tuned) {
-    WEFT_TRY(options->tune(options->context, graph, s->fitter.masks, &s->fitter.samples,
-                           s->tunings++, error));
+    WEFT_TRY(tune(s, graph, &candidate->tuned, error));
   }
   return assess(s, graph, candidate, error);
 }

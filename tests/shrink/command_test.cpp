@@ -77,9 +77,13 @@ TEST_F(ShrinkCommand, ExportedMasksComeBackIn) {
   const std::string masks = folder_ / "masks.safetensors";
   const Json first = WeftJson(With({"--sparsity", "0.85", "--export-masks", masks}));
   EXPECT_GE(Number(first, {"after", "empty"}), 0.849);
-  const Json second = WeftJson(With({"--mask", masks, "--epochs", "1"}));
+  const Json second = WeftJson(With({"--mask", masks}));
   EXPECT_GE(Number(second, {"after", "empty"}), Number(first, {"after", "empty"}));
-  EXPECT_EQ(Number(second, {"accuracy", "epochs"}), 1);
+}
+
+TEST_F(ShrinkCommand, HarmfulFineTuningIsLeftOut) {
+  EXPECT_THAT(Weft(With({"--sparsity", "0.8", "--epochs", "2", "--rate", "1"})).out,
+              HasSubstr("2 epochs did no better"));
 }
 
 TEST_F(ShrinkCommand, WeightsAloneGiveSafetensors) {

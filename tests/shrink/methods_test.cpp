@@ -115,6 +115,28 @@ TEST_F(Methods, PruningEmptiesTheCountAndMendsTheRest) {
   EXPECT_LT(distortion, Distortion(reals) * 0.7);
 }
 
+TEST(Sorting, MovesWeakChannelsLastAndChangesNoOutput) {
+  Builder b({4, {1, 6, 6, 4}}, 5);
+  const size_t stem = b.Conv(0, WEFT_OP_CONV, {4, {16, 3, 3, 4}}, true);
+  const size_t inner = b.Conv(stem, WEFT_OP_CONV, {4, {12, 3, 3, 16}}, true);
+  const size_t branch = b.Conv(inner, WEFT_OP_CONV, {4, {16, 1, 1, 12}}, false);
+  const size_t sum = b.Layer(weft_add_binary, WEFT_OP_ADD, {stem, branch});
+  Graph residual = b.Finish(b.Conv(sum, WEFT_OP_FULLY_CONNECTED, {2, {10, 576}}, false));
+  for (size_t f = 0; f < 16; f++) {
+    residual.weights[2].values[f * 12 + 3] = 0;
+  }
+  Graph with_depthwise = ResidualNetwork();
+  for (Graph *graph : {&residual, &with_depthwise}) {
+    Rows rows(*graph, 20, 1);
+    const Bytes before = Outputs(*graph, &rows);
+    Must(weft_sort_channels(graph, Error()));
+    EXPECT_EQ(Outputs(*graph, &rows), before);
+  }
+  for (size_t f = 0; f < 16; f++) {
+    EXPECT_EQ(residual.weights[2].values[f * 12 + 11], 0);
+  }
+}
+
 // With its input halved, a layer must double its weights to give the original's outputs.
 TEST(Refitting, MendsWhatEarlierLayersChanged) {
   Builder b({4, {1, 8, 8, 4}}, 3);

@@ -1,6 +1,6 @@
 // The search, judged on rows that it never saw.
 #include "shrink/networks.h"
-#include "weft/sparsity.h"
+#include "weft/tune.h"
 
 namespace weft_test {
 namespace {
@@ -119,6 +119,22 @@ TEST_F(Shrink, AFixedSparsityIsMetAndBeatsPruningByMagnitude) {
   EXPECT_FAILS(Run(original_, &none), WEFT_ERR_MISMATCH, "past the budget");
   options_.sparsity = 1;
   EXPECT_FAILS(Run(original_, &none), WEFT_ERR_ARGUMENT, "at most 0.9");
+}
+
+TEST_F(Shrink, FineTuningMendsHeavyPruningWithinItsMask) {
+  options_.sparsity = 0.8;
+  options_.max_drop = NAN;
+  const Graph one_shot = Shrunk(original_);
+  options_.context = const_cast<Graph *>(&original_);
+  options_.tune = [](void *teacher, weft_graph *graph, uint8_t *const *masks,
+                     const weft_samples *samples, uint32_t, weft_error *error) {
+    const weft_tuning tuning = weft_tuning_default();
+    return weft_tune(static_cast<Graph *>(teacher), graph, masks, samples, &tuning, error);
+  };
+  const Graph tuned = Shrunk(original_);
+  EXPECT_TRUE(result_.tuned);
+  EXPECT_GE(Footprint(tuned).empty_subsets, Footprint(one_shot).empty_subsets);
+  EXPECT_GT(FreshDrift(original_, tuned).snr_db, FreshDrift(original_, one_shot).snr_db);
 }
 
 TEST_F(Shrink, MaskedWeightsAreZero) {

@@ -55,6 +55,10 @@ weft_status weft_footprint_of(const weft_graph *graph, size_t index, const weft_
 weft_status weft_total_footprint(const weft_graph *graph, const weft_target *target,
                                  weft_footprint *total, weft_error *error);
 
+// Reorders the channels between layers from the most used to the least, so that weak ones share
+// subsets and fall together. No output changes. After a failure the graph is only fit to be freed.
+weft_status weft_sort_channels(weft_graph *graph, weft_error *error);
+
 // A model that the search has tried.
 typedef struct {
   weft_footprint total;
