@@ -1,6 +1,7 @@
 // External data, and files that must be refused.
 #include <functional>
 
+#include "formats/onnx/model.h"
 #include "onnx/networks.h"
 #include "support/files.h"
 #include "weft/load.h"
@@ -77,6 +78,28 @@ TEST(OnnxFile, UnknownFieldsAndUnusedTensorsDoNotMatter) {
   m.Stored(99, {4}, {});
   m.Node("Relu", {"x"}, Nested(77, "new") + Nested(5, Nested(1, "new") + Integer(20, 99)));
   EXPECT_EQ(Operators(Read(m.Finish())), "relu");
+}
+
+TEST(OnnxFile, FloatDataIsReadInPlaceOrInPieces) {
+  const auto with = [](int type, const Fields &storage) {
+    Builder m({1, 2});
+    m.Node("MatMul", {"x", m.Stored(type, {2, 1}, storage)});
+    return m.Finish();
+  };
+  const std::string two = Raw<float>({2}), three = Raw<float>({3});
+  const std::string unpacked = Varint(4 << 3 | 5);
+  for (const Fields &storage : {Nested(4, two + three), Nested(4, two) + Nested(4, three),
+                                unpacked + two + unpacked + three}) {
+    EXPECT_EQ(RunFloat(Read(with(kFloat, storage)), Row<float>({1, 10})), Values{32});
+  }
+  ExpectRefused(with(kFloat16, Nested(4, two)), "it holds 0 bytes");
+
+  const Bytes file = with(kFloat, Nested(4, two + three));
+  weft_onnx_model model;
+  Must(weft_onnx_open(file.data(), file.size(), nullptr, &model, Error()));
+  EXPECT_EQ(model.proto->graph->initializer[0]->raw_data.data,
+            memmem(file.data(), file.size(), two.data(), two.size()));
+  weft_onnx_close(&model);
 }
 
 TEST(OnnxFile, NestingIsBounded) {

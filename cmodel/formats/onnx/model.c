@@ -110,6 +110,35 @@ static bool is_raw_data(const ProtobufCMessageDescriptor *message,
          field->offset == offsetof(Onnx__TensorProto, raw_data);
 }
 
+static const ProtobufCFieldDescriptor *tensor_field(const char *name) {
+  return protobuf_c_message_descriptor_get_field_by_name(&onnx__tensor_proto__descriptor, name);
+}
+
+// A tensor's one packed run of floats or doubles has the bytes that raw_data would have, and is
+// read as that. Returns its field's number, or 0.
+static uint64_t field_like_raw_data(span tensor) {
+  const uint32_t floats = tensor_field("float_data")->id;
+  const uint32_t doubles = tensor_field("double_data")->id;
+  const uint32_t raw = tensor_field("raw_data")->id;
+  const uint32_t data_type = tensor_field("data_type")->id;
+  uint64_t type = 0;
+  wire_field run = {0};
+  for (wire_field field; read_field(&tensor, &field);) {
+    if (field.number == data_type) {
+      read_varint(&(span){field.key.end, field.whole.end}, &type);
+    } else if (field.number == floats || field.number == doubles || field.number == raw) {
+      if (run.number != 0 || field.type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) {
+        return 0;
+      }
+      run = field;
+    }
+  }
+  const uint32_t fitting = type == WEFT_ONNX_FLOAT    ? floats
+                           : type == WEFT_ONNX_DOUBLE ? doubles
+                                                      : 0;
+  return run.number == fitting ? fitting : 0;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH
 static weft_status copy_message(span from, const ProtobufCMessageDescriptor *message, int depth,
                                 skeleton *out, weft_error *error) {
@@ -119,19 +148,27 @@ static weft_status copy_message(span from, const ProtobufCMessageDescriptor *mes
   if (++out->messages > MAX_MESSAGES) {
     return WEFT_FAIL(error, WEFT_ERR_LIMIT, "the ONNX file has over %d records", MAX_MESSAGES);
   }
+  const uint64_t like_raw =
+      message == &onnx__tensor_proto__descriptor ? field_like_raw_data(from) : 0;
   while (from.next < from.end) {
     wire_field field;
     if (!read_field(&from, &field)) {
       return WEFT_FAIL(error, WEFT_ERR_FORMAT, "the ONNX file is damaged or cut short");
     }
     const ProtobufCFieldDescriptor *known =
-        protobuf_c_message_descriptor_get_field(message, (unsigned)field.number);
+        field.number == like_raw
+            ? tensor_field("raw_data")
+            : protobuf_c_message_descriptor_get_field(message, (unsigned)field.number);
     if (known == NULL || field.type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED ||
         (known->type != PROTOBUF_C_TYPE_MESSAGE && !is_raw_data(message, known))) {
       append_span(out, field.whole);
       continue;
     }
-    append_span(out, field.key);
+    if (field.number == like_raw) {
+      append(out, &(uint8_t){(uint8_t)(known->id << 3 | field.type)}, 1);
+    } else {
+      append_span(out, field.key);
+    }
     const size_t length_at = out->size;
     out->size += LENGTH_BYTES;
     if (known->type == PROTOBUF_C_TYPE_MESSAGE) {
