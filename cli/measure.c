@@ -128,8 +128,7 @@ static weft_status execute(cli_call *call, measure_job *job, weft_error *error) 
   WEFT_TRY(measure_files_open(&job->files, &job->source, error));
   const weft_subject_options wanted = {.layers = !job->sizes_only,
                                        .resident = job->options.recipe.pruning.global};
-  WEFT_TRY(
-      weft_subject_open(model, &job->source, &job->quantisation, &wanted, &job->subject, error));
+  WEFT_TRY(weft_subject_open(&job->source, &job->quantisation, &wanted, &job->subject, error));
   WEFT_TRY(weft_measure(&job->subject, &job->options, &job->measurement, error));
   job->traffic = calloc(job->coders.count * job->measurement.tensor_count, sizeof *job->traffic);
   if (job->traffic == NULL) {

@@ -85,8 +85,7 @@ static weft_status open_subject(sweep_job *job, uint32_t bits, weft_error *error
                                        job->samples.rows > 0 ? job->samples.inputs : NULL,
                                        job->samples.rows};
   weft_subject_free(&job->subjects[bits]);
-  return weft_subject_open(job->model, &job->source, &quantisation, &wanted, &job->subjects[bits],
-                           error);
+  return weft_subject_open(&job->source, &quantisation, &wanted, &job->subjects[bits], error);
 }
 
 static weft_status open_data(sweep_job *job, run_data *data, weft_error *error) {

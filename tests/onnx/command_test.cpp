@@ -51,6 +51,13 @@ TEST_F(FloatCommand, NamesWhatIsWrong) {
                 "takes rows of 1x4x6x6");
 }
 
+TEST_F(FloatCommand, AFolderHasItsModelsGraph) {
+  const Words cycles = {"ranking", "0", "cycles"};
+  EXPECT_GT(Number(WeftJson({"measure", folder / "."}), cycles), 0);
+  const Outcome sweep = Weft({"sweep", folder / ".", "--sparsity", "0", "--calibration", rows});
+  EXPECT_EQ(sweep.status, 0) << sweep.err;
+}
+
 TEST(PublicModels, Resnet8KeepsItsFloatAccuracy) {
   SKIP_WITHOUT_SHARED();
   // A sanitized build would take long over all the samples.

@@ -53,14 +53,14 @@ weft_status source_note_file(weft_source *source, const char *name, weft_error *
 weft_status weft_source_refuse_overwrite(const weft_source *source, const char *output,
                                          weft_error *error) {
   const struct weft_source_state *state = source->state;
-  const char *slash = strrchr(state->path, '/');
-  const int folder = slash != NULL ? (int)(slash - state->path) + 1 : 0;
+  const char *slash = strrchr(source->path, '/');
+  const int folder = slash != NULL ? (int)(slash - source->path) + 1 : 0;
   for (size_t i = 0; i < state->neighbour_count; i++) {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s%s", folder, state->path, state->neighbours[i]);
+    snprintf(path, sizeof path, "%.*s%s", folder, source->path, state->neighbours[i]);
     WEFT_TRY(weft_refuse_overwrite(output, path, error));
   }
-  return weft_refuse_overwrite(output, state->path, error);
+  return weft_refuse_overwrite(output, source->path, error);
 }
 
 const char *source_text(weft_source *source, const char *format, ...) {

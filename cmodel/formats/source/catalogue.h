@@ -16,7 +16,6 @@ typedef struct {
 } source_entry;
 
 struct weft_source_state {
-  const char *path;
   source_matrix *matrices;  // one for each tensor
   source_archive *archive;  // or NULL
   const char **neighbours;  // the names of its other files, in the folder of `path`

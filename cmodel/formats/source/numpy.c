@@ -169,7 +169,7 @@ static weft_status list_member(weft_source *source, zip_t *zip, uint64_t index, 
 }
 
 weft_status source_list_npz(weft_source *source, weft_file file, weft_error *error) {
-  const source_archive empty = {.path = source->state->path, .lock = PTHREAD_MUTEX_INITIALIZER};
+  const source_archive empty = {.path = source->path, .lock = PTHREAD_MUTEX_INITIALIZER};
   source_archive *archive = weft_duplicate(&empty, sizeof empty);
   WEFT_TRY(source_keep(source, archive, release_archive, error));
   source->state->archive = archive;

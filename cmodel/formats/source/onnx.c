@@ -221,7 +221,7 @@ static void release_model(void *model) {
 
 weft_status source_list_onnx(weft_source *source, weft_file file, weft_error *error) {
   weft_onnx_model parsed;
-  WEFT_TRY(weft_onnx_open(file.bytes, file.size, source->state->path, &parsed, error));
+  WEFT_TRY(weft_onnx_open(file.bytes, file.size, source->path, &parsed, error));
   weft_onnx_model *model = weft_duplicate(&parsed, sizeof parsed);
   if (model == NULL) {
     weft_onnx_close(&parsed);

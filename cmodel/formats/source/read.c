@@ -261,7 +261,7 @@ weft_status weft_source_read(const weft_source *source, size_t index,
   free(in.zero_points);
   if (status != WEFT_OK) {
     weft_weights_free(weights);
-    weft_error_prefix(error, "%s", source->state->path);
+    weft_error_prefix(error, "%s", source->path);
   }
   return status;
 }
@@ -273,7 +273,7 @@ weft_status weft_source_read_all(const weft_source *source, const weft_quantisat
     total += weft_shape_elements(&source->tensors[i].shape) + strlen(source->tensors[i].name);
     if (total > WEFT_MAX_UNPACKED_BYTES) {
       return WEFT_FAIL(error, WEFT_ERR_LIMIT, "%s: its weights are past the limit of %d GiB",
-                       source->state->path, (int)(WEFT_MAX_UNPACKED_BYTES >> 30));
+                       source->path, (int)(WEFT_MAX_UNPACKED_BYTES >> 30));
     }
   }
   weft_status status = WEFT_OK;

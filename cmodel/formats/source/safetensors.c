@@ -126,7 +126,7 @@ static weft_status read_shard(weft_source *source, const char *shard, json_t *he
                               source_names *names, weft_error *error) {
   weft_file file;
   json_t *header = NULL;
-  WEFT_TRY(weft_file_map_beside(source->state->path, shard, &file, error));
+  WEFT_TRY(weft_file_map_beside(source->path, shard, &file, error));
   WEFT_TRY(source_keep_file(source, file, error));
   WEFT_TRY(source_note_file(source, shard, error));
   const weft_status status = read_file(source, file, names, &header, error);

@@ -59,7 +59,7 @@ static weft_status choose_model(const char *folder, struct dirent **entries, int
 static weft_status find_model(const char *path, weft_source *source, weft_error *error) {
   struct stat info;
   if (stat(path, &info) != 0 || !S_ISDIR(info.st_mode)) {
-    source->state->path = source_text(source, "%s", path);
+    source->path = source_text(source, "%s", path);
     return WEFT_OK;
   }
   struct dirent **entries = NULL;
@@ -71,7 +71,7 @@ static weft_status find_model(const char *path, weft_source *source, weft_error 
   const weft_status status = choose_model(path, entries, count, &name, error);
   if (status == WEFT_OK) {
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
-    source->state->path = source_text(source, "%s%s%s", path, slash, name);
+    source->path = source_text(source, "%s%s%s", path, slash, name);
   }
   for (int i = 0; i < count; i++) {
     free(entries[i]);
@@ -110,7 +110,7 @@ static weft_status list_tensors(weft_source *source, weft_file file, weft_error 
   weft_kind kind = weft_kind_of(file);
   // The parser names the line at which a damaged index goes wrong.
   if (kind == WEFT_KIND_OTHER && isprint(file.bytes[0]) &&
-      fnmatch("*.json", source->state->path, 0) == 0) {
+      fnmatch("*.json", source->path, 0) == 0) {
     kind = WEFT_KIND_JSON;
   }
   if (READERS[kind].list == NULL) {
@@ -125,15 +125,15 @@ static weft_status list_tensors(weft_source *source, weft_file file, weft_error 
 
 static weft_status open_source(const char *path, weft_source *source, weft_error *error) {
   WEFT_TRY(find_model(path, source, error));
-  if (source->state->path == NULL) {
+  if (source->path == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
   weft_file file;
-  WEFT_TRY(weft_file_map(source->state->path, &file, error));
+  WEFT_TRY(weft_file_map(source->path, &file, error));
   WEFT_TRY(source_keep_file(source, file, error));
   const weft_status status = list_tensors(source, file, error);
   if (status != WEFT_OK) {
-    weft_error_prefix(error, "%s", source->state->path);
+    weft_error_prefix(error, "%s", source->path);
   }
   return status;
 }

@@ -27,9 +27,8 @@ typedef struct {
   size_t calibration_rows;
 } weft_subject_options;
 
-// `source` is open on `path`, and must outlive the subject. Free the subject on failure too.
-weft_status weft_subject_open(const char *path, const weft_source *source,
-                              const weft_quantisation *quantisation,
+// `source` must outlive the subject. Free the subject on failure too.
+weft_status weft_subject_open(const weft_source *source, const weft_quantisation *quantisation,
                               const weft_subject_options *options, weft_subject *subject,
                               weft_error *error);
 void weft_subject_free(weft_subject *subject);

@@ -36,6 +36,7 @@ typedef struct {
 
 // Everything is read-only, and lasts until the source is closed.
 typedef struct {
+  const char *path;    // of the model's file, even if a folder was given
   const char *format;  // "TFLite", "ONNX", "safetensors" or "NumPy"
   weft_source_tensor *tensors;
   size_t tensor_count;  // at least 1

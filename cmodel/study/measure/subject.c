@@ -37,9 +37,9 @@ static weft_status lower(weft_graph *real, const weft_subject_options *options,
   return WEFT_OK;
 }
 
-static weft_status load_layers(const char *path, const weft_subject_options *options,
-                               weft_subject *subject, weft_error *error) {
-  WEFT_TRY(weft_load_model(path, &subject->graph, error));
+static weft_status load_layers(const weft_subject_options *options, weft_subject *subject,
+                               weft_error *error) {
+  WEFT_TRY(weft_load_model(subject->source->path, &subject->graph, error));
   subject->runnable = true;
   if (!subject->graph.real) {
     return WEFT_OK;
@@ -68,8 +68,8 @@ static weft_status check_complete(const weft_subject *subject, weft_error *error
   return WEFT_OK;
 }
 
-static weft_status find_layers(const char *path, const weft_subject_options *options,
-                               weft_subject *subject, weft_error *error) {
+static weft_status find_layers(const weft_subject_options *options, weft_subject *subject,
+                               weft_error *error) {
   const char *format = subject->source->format;
   if (!options->layers) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "only sizes were asked for");
@@ -77,19 +77,18 @@ static weft_status find_layers(const char *path, const weft_subject_options *opt
   if (strcmp(format, "TFLite") != 0 && strcmp(format, "ONNX") != 0) {
     return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED, "a %s file has no graph", format);
   }
-  WEFT_TRY(load_layers(path, options, subject, error));
+  WEFT_TRY(load_layers(options, subject, error));
   return check_complete(subject, error);
 }
 
-weft_status weft_subject_open(const char *path, const weft_source *source,
-                              const weft_quantisation *quantisation,
+weft_status weft_subject_open(const weft_source *source, const weft_quantisation *quantisation,
                               const weft_subject_options *options, weft_subject *subject,
                               weft_error *error) {
   *subject = (weft_subject){.source = source, .quantisation = *quantisation};
   for (size_t i = 0; i < source->tensor_count; i++) {
     subject->has_floats |= source->tensors[i].quantised_here;
   }
-  const weft_status status = find_layers(path, options, subject, &subject->no_layers);
+  const weft_status status = find_layers(options, subject, &subject->no_layers);
   if (status == WEFT_OK) {
     return WEFT_OK;
   }
@@ -99,8 +98,8 @@ weft_status weft_subject_open(const char *path, const weft_source *source,
     return WEFT_FAIL(error, status, "%s", subject->no_layers.message);
   }
   char *reason = subject->no_layers.message;
-  const size_t length = strlen(path);
-  if (strncmp(reason, path, length) == 0 && strncmp(reason + length, ": ", 2) == 0) {
+  const size_t length = strlen(source->path);
+  if (strncmp(reason, source->path, length) == 0 && strncmp(reason + length, ": ", 2) == 0) {
     memmove(reason, reason + length + 2, strlen(reason + length + 2) + 1);
   }
   return options->resident ? weft_source_read_all(source, quantisation, &subject->graph, error)
