@@ -133,11 +133,11 @@ static size_t offset_of(const axes *joined, size_t index) {
 enum { TILE = 8, STRIP = 64, BAND = 64, LINE_BYTES = 64, COLUMNS_AHEAD = 16, BAND_FLOATS = 4096 };
 typedef float tile_row __attribute__((vector_size(TILE * sizeof(float))));
 
-// tile[c][r] goes to out[r * pitch + c], for 8 by 8 of them.
-INLINED void transpose_tile(const float *tile, float *out, size_t pitch) {
+// tile[c * step + r] goes to out[r * pitch + c], for 8 by 8 of them.
+INLINED void transpose_tile(const float *tile, size_t step, float *out, size_t pitch) {
   tile_row a[TILE], b[TILE];
   for (int i = 0; i < TILE; i++) {
-    memcpy(&a[i], tile + i * BAND, sizeof *a);
+    memcpy(&a[i], tile + i * step, sizeof *a);
   }
   for (int i = 0; i < TILE; i += 2) {
     b[i] = __builtin_shufflevector(a[i], a[i + 1], 0, 8, 1, 9, 4, 12, 5, 13);
@@ -156,16 +156,17 @@ INLINED void transpose_tile(const float *tile, float *out, size_t pitch) {
   }
 }
 
-INLINED void transpose(const float *tile, size_t height, size_t width, float *out, size_t pitch) {
+INLINED void transpose(const float *tile, size_t step, size_t height, size_t width, float *out,
+                       size_t pitch) {
   size_t row = 0;
   for (; width == STRIP && row + TILE <= height; row += TILE) {
     for (size_t column = 0; column < STRIP; column += TILE) {
-      transpose_tile(tile + column * BAND + row, out + row * pitch + column, pitch);
+      transpose_tile(tile + column * step + row, step, out + row * pitch + column, pitch);
     }
   }
   for (; row < height; row++) {
     for (size_t column = 0; column < width; column++) {
-      out[row * pitch + column] = tile[column * BAND + row];
+      out[row * pitch + column] = tile[column * step + row];
     }
   }
 }
@@ -186,8 +187,24 @@ VECTORISED static void gather_transposed(const source_array *array, const axes *
       }
       convert(array, first + offset_of(across, left + i), 1, height, tile + i * BAND);
     }
-    transpose(tile, height, width, out + left, columns);
+    transpose(tile, BAND, height, width, out + left, columns);
   }
+}
+
+// For a filter that is stored channel by channel, as in OIHW, from element `start`.
+VECTORISED static void gather_taps(const source_array *array, size_t start, size_t taps,
+                                   size_t channels, float *out) {
+  _Alignas(LINE_BYTES) float tile[STRIP * BAND];
+  for (size_t left = 0; left < channels; left += STRIP) {
+    const size_t width = weft_min_size(STRIP, channels - left);
+    convert(array, start + left * taps, 1, width * taps, tile);
+    transpose(tile, taps, taps, width, out + left, channels);
+  }
+}
+
+static bool has_taps_innermost(const axes *across) {
+  return across->rank == 2 && across->strides[1] == 1 && across->strides[0] == across->dims[1] &&
+         across->dims[1] <= BAND;
 }
 
 static bool is_transposed(const axes *down) { return down->rank == 1 && down->strides[0] == 1; }
@@ -204,6 +221,10 @@ void source_gather(const source_matrix *matrix, source_part part, size_t first, 
   }
   for (size_t row = 0; row < count && !is_transposed(&down); row++) {
     const size_t start = offset_of(&down, first + row);
+    if (has_taps_innermost(&across)) {
+      gather_taps(array, start, across.dims[1], across.dims[0], out + row * columns);
+      continue;
+    }
     for (size_t column = 0; column < columns; column += across.dims[0]) {
       convert(array, start + offset_of(&across, column), across.strides[0], across.dims[0],
               out + row * columns + column);
