@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "weft/load.h"
+#include "weft/source.h"
 
 static weft_status about(const char *path, weft_status status, weft_error *error) {
   if (status != WEFT_OK) {
@@ -71,7 +72,13 @@ weft_status run_data_protect(const run_data *data, const char *model_path, const
   if (data->labels_path != NULL) {
     WEFT_TRY(weft_refuse_overwrite(path, data->labels_path, error));
   }
-  return weft_refuse_overwrite(path, model_path, error);
+  // Only a source knows of the model's external data, and a model without weights is not one.
+  weft_source source;
+  const weft_status status = weft_source_open(model_path, &source, NULL) == WEFT_OK
+                                 ? weft_source_refuse_overwrite(&source, path, error)
+                                 : weft_refuse_overwrite(path, model_path, error);
+  weft_source_close(&source);
+  return status;
 }
 
 weft_status run_data_open(run_data *data, const char *model_path, const weft_graph *graph,

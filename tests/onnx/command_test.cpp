@@ -58,6 +58,15 @@ TEST_F(FloatCommand, AFolderHasItsModelsGraph) {
   EXPECT_EQ(sweep.status, 0) << sweep.err;
 }
 
+TEST_F(FloatCommand, KeepsTheModelsExternalData) {
+  Builder m({1, 4, 6, 6});
+  const Fields location = Nested(13, Nested(1, "location") + Nested(2, "w"));
+  m.Node("Conv", {"x", m.Stored(kFloat, {1, 4, 1, 1}, Integer(14, 1) + location)});
+  WriteFile(model, m.Finish());
+  WriteFile(folder / "w", Row<float>({1, 2, 3, 4}));
+  ExpectRefused({"run", model, "--calibration", rows, "--output", folder / "w"}, "would overwrite");
+}
+
 TEST(PublicModels, Resnet8KeepsItsFloatAccuracy) {
   SKIP_WITHOUT_SHARED();
   // A sanitized build would take long over all the samples.
