@@ -1,5 +1,6 @@
 #include "run_data.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "weft/load.h"
@@ -26,6 +27,17 @@ static weft_status convert_to_float(weft_array *array, weft_error *error) {
   return WEFT_OK;
 }
 
+// They are compared with a float model's outputs, which would have no finite error.
+static weft_status check_finite(const weft_array *array, size_t rows, weft_error *error) {
+  const size_t count = array->type == WEFT_FLOAT32 ? weft_shape_elements(&array->shape) : 0;
+  for (size_t i = 0; i < count; i++) {
+    if (!isfinite(((const float *)array->data)[i])) {
+      return WEFT_FAIL(error, WEFT_ERR_FORMAT, "row %zu holds NaN or infinity", i / (count / rows));
+    }
+  }
+  return WEFT_OK;
+}
+
 static weft_status load_inputs(run_data *data, const weft_graph *graph, weft_error *error) {
   if (data->input_paths.count != graph->input_count) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
@@ -44,6 +56,9 @@ static weft_status load_inputs(run_data *data, const weft_graph *graph, weft_err
     WEFT_TRY(about(
         path, weft_count_rows(&graph->tensors[graph->inputs[i]], &data->inputs[i], &rows, error),
         error));
+    if (data->converts) {
+      WEFT_TRY(about(path, check_finite(&data->inputs[i], rows, error), error));
+    }
     if (i > 0 && rows != data->rows) {
       return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "%s has %zu rows, and %s has %zu", path, rows,
                        data->input_paths.items[0], data->rows);

@@ -67,6 +67,16 @@ TEST_F(FloatCommand, KeepsTheModelsExternalData) {
   ExpectRefused({"run", model, "--calibration", rows, "--output", folder / "w"}, "would overwrite");
 }
 
+TEST_F(FloatCommand, RefusesInputsThatAreNotFinite) {
+  Reals values(2UL * 4 * 6 * 6);
+  values.back() = INFINITY;
+  const std::string bad =
+      SaveArray(folder / "bad.npy", WEFT_FLOAT32, {4, {2, 4, 6, 6}}, Row(values));
+  for (const char *command : {"run", "sweep"}) {
+    ExpectRefused({command, model, "--calibration", rows, "--input", bad}, "bad.npy: row 1 holds");
+  }
+}
+
 TEST(PublicModels, Resnet8KeepsItsFloatAccuracy) {
   SKIP_WITHOUT_SHARED();
   // A sanitized build would take long over all the samples.
