@@ -161,6 +161,25 @@ void measure_note(json_t *report, const char *format, ...) {
   json_array_append_new(json_object_get(report, "notes"), weft_json_text(text));
 }
 
+void measure_note_subject(json_t *report, const weft_subject *subject) {
+  const weft_graph *graph = &subject->graph;
+  if (!subject->has_floats && subject->quantisation.per != WEFT_PER_CHANNEL) {
+    measure_note(report, "--per and --block change nothing: the weights are integers already.");
+  }
+  if (graph->weights_count > subject->source->tensor_count) {
+    measure_note(report,
+                 "Each group of a grouped convolution counts as a tensor, as the accelerator runs "
+                 "it. weft pack and weft measure --sizes-only keep the groups together.");
+  }
+  const weft_shape *input = graph->input_count > 0 ? &graph->tensors[graph->inputs[0]].shape : NULL;
+  if (input != NULL && input->rank > 1 && input->dims[0] > 1) {
+    measure_note(report,
+                 "One input is all of %s, as the file fixes it. If %d is a batch, export the model "
+                 "with a batch of 1 for figures per sample.",
+                 weft_shape_format(input).text, input->dims[0]);
+  }
+}
+
 static void print_wrapped(const char *text) {
   while (*text != '\0') {
     size_t length = strnlen(text, LINE_WIDTH + 1);

@@ -46,6 +46,9 @@ void measure_json_set_traffic(json_t *object, const weft_platform *platform,
 
 // Appends a sentence to the report's "notes".
 void measure_note(json_t *report, const char *format, ...) WEFT_PRINTF(2);
+
+// Adds a note for each way in which the model's figures are not what a reader would assume.
+void measure_note_subject(json_t *report, const weft_subject *subject);
 // Prints them, within 100 columns.
 void measure_print_notes(const json_t *report);
 

@@ -81,4 +81,5 @@ void measure_add_notes(const measure_report *report, json_t *json) {
                cli_count((uint64_t)json_figure(json, "scale_bytes")).text);
   note_refusals(report, json);
   note_traffic(report, json);
+  measure_note_subject(json, report->subject);
 }

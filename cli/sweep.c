@@ -171,6 +171,7 @@ static void add_notes(const sweep_job *job, json_t *heading) {
   if (reference->graph.layer_count == 0) {
     measure_note(heading, "The layers are not known: %s.", reference->no_layers.message);
   }
+  measure_note_subject(heading, reference);
 }
 
 // Measures the model as it is, which savings refer to.

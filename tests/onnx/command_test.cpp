@@ -77,6 +77,22 @@ TEST_F(FloatCommand, RefusesInputsThatAreNotFinite) {
   }
 }
 
+TEST_F(FloatCommand, MeasureSaysWhatAReaderWouldNotAssume) {
+  using ::testing::HasSubstr;
+  const std::string groups = Weft({"measure", model}).out;
+  EXPECT_THAT(groups, HasSubstr("Each group of a grouped convolution"));
+  EXPECT_THAT(groups, Not(HasSubstr("One input is all of")));
+  Builder m({8, 2});
+  m.Node("MatMul", {"x", m.Floats({2, 1}, {1, 2})});
+  WriteFile(model, m.Finish());
+  for (const char *command : {"measure", "sweep"}) {
+    const std::string batch = Weft({command, model}).out;
+    EXPECT_THAT(batch, HasSubstr("One input is all of 8x2"));
+    EXPECT_THAT(batch, Not(HasSubstr("Each group")));
+  }
+  EXPECT_THAT(Weft({"measure", kDemoModel, "--block", "8"}).out, HasSubstr("change nothing"));
+}
+
 TEST(PublicModels, Resnet8KeepsItsFloatAccuracy) {
   SKIP_WITHOUT_SHARED();
   // A sanitized build would take long over all the samples.
