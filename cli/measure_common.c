@@ -9,8 +9,6 @@
 #include "weft/json.h"
 #include "weft/page.h"
 
-enum { LINE_WIDTH = 100 };
-
 static void add_once(cli_list *list, const char *item, size_t length) {
   for (size_t i = 0; i < list->count; i++) {
     if (strncmp(list->items[i], item, length) == 0 && list->items[i][length] == '\0') {
@@ -180,25 +178,10 @@ void measure_note_subject(json_t *report, const weft_subject *subject) {
   }
 }
 
-static void print_wrapped(const char *text) {
-  while (*text != '\0') {
-    size_t length = strnlen(text, LINE_WIDTH + 1);
-    if (length > LINE_WIDTH) {
-      const char *space = memrchr(text, ' ', length);
-      length = space != NULL && space > text ? (size_t)(space - text) : LINE_WIDTH;
-    }
-    for (; length > 0; length--, text++) {
-      putchar(isascii(*text) && isprint(*text) ? *text : '?');
-    }
-    putchar('\n');
-    text += *text == ' ';
-  }
-}
-
 void measure_print_notes(const json_t *report) {
   const json_t *notes = json_object_get(report, "notes");
   for (size_t i = 0; i < json_array_size(notes); i++) {
-    print_wrapped(json_string_value(json_array_get(notes, i)));
+    cli_print_wrapped(json_string_value(json_array_get(notes, i)), 0);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "print.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -91,6 +92,24 @@ json_t *cli_json_text(const char *text) { return weft_json_text(text); }
 json_t *cli_json_shape(const weft_shape *shape) { return weft_json_shape(shape); }
 
 json_t *cli_json_real(double value) { return isfinite(value) ? json_real(value) : json_null(); }
+
+void cli_print_wrapped(const char *text, int column) {
+  enum { LINE_WIDTH = 100 };
+  const size_t width = LINE_WIDTH - column;
+  for (int indent = 0; *text != '\0'; indent = column) {
+    size_t length = strnlen(text, width + 1);
+    if (length > width) {
+      const char *space = memrchr(text, ' ', length);
+      length = space != NULL && space > text ? (size_t)(space - text) : width;
+    }
+    printf("%*s", indent, "");
+    for (; length > 0; length--, text++) {
+      putchar(isascii(*text) && isprint(*text) ? *text : '?');
+    }
+    putchar('\n');
+    text += *text == ' ';
+  }
+}
 
 void cli_json_set_count(json_t *object, const char *key, uint64_t value) {
   json_object_set_new(object, key, json_integer((json_int_t)value));

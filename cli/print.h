@@ -39,4 +39,7 @@ void cli_json_set_count(json_t *object, const char *key, uint64_t value);
 // Prints the object and releases it.
 weft_status cli_print_json(json_t *object, weft_error *error);
 
+// Prints `text` as ASCII from `column`, where the cursor is, in lines that end by column 100.
+void cli_print_wrapped(const char *text, int column);
+
 #endif

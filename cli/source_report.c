@@ -1,8 +1,6 @@
 #include "source_report.h"
 
-#include <ctype.h>
-
-enum { MAX_LISTED = 20, NAME_WIDTH = 36 };
+enum { MAX_LISTED = 20, NAME_WIDTH = 36, REASON_COLUMN = NAME_WIDTH + 16 };
 
 static size_t count_quantised(const weft_source *source) {
   size_t count = 0;
@@ -17,11 +15,7 @@ static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
 static void print_left_out(const weft_left_out *entry) {
   printf("  %-*s %11s  ", NAME_WIDTH, cli_short_name(entry->name, NAME_WIDTH).text,
          cli_count(entry->elements).text);
-  // A reason may quote the file.
-  for (const char *c = entry->reason; *c != '\0'; c++) {
-    putchar(isascii(*c) && isprint(*c) ? *c : '?');
-  }
-  putchar('\n');
+  cli_print_wrapped(entry->reason, REASON_COLUMN);
 }
 
 void cli_print_source(const weft_source *source, const weft_quantisation *quantisation) {

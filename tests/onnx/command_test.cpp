@@ -93,6 +93,16 @@ TEST_F(FloatCommand, MeasureSaysWhatAReaderWouldNotAssume) {
   EXPECT_THAT(Weft({"measure", kDemoModel, "--block", "8"}).out, HasSubstr("change nothing"));
 }
 
+TEST_F(FloatCommand, WhatIsLeftOutFitsTheTerminal) {
+  Builder m({1, 2});
+  m.Node("MatMul", {"x", m.Floats({2, 1}, {1, 2})});
+  m.Node("MatMul", {m.last, m.Narrow(kInt32, {2, 2}, {1, 2, 3, 4})});
+  WriteFile(model, m.Finish());
+  const std::string report = Weft({"measure", model}).out;
+  EXPECT_THAT(report, ::testing::HasSubstr("not of a type for weights"));
+  EXPECT_THAT(report, Not(::testing::ContainsRegex("[^\n]{101}")));
+}
+
 TEST(PublicModels, Resnet8KeepsItsFloatAccuracy) {
   SKIP_WITHOUT_SHARED();
   // A sanitized build would take long over all the samples.
