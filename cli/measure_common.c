@@ -66,9 +66,6 @@ static weft_status open_output(const measure_files *files, const weft_source *so
 }
 
 weft_status measure_files_open(measure_files *files, const weft_source *source, weft_error *error) {
-  if (files->csv_path && files->html_path && strcmp(files->csv_path, files->html_path) == 0) {
-    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "--csv and --html both name %s", files->csv_path);
-  }
   WEFT_TRY(open_output(files, source, files->csv_path, &files->csv, error));
   return open_output(files, source, files->html_path, &files->html, error);
 }

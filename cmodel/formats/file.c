@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -135,6 +136,17 @@ void weft_output_abandon_all(void) {
   }
 }
 
+// A temporary file that a dead process with the same number left behind has no lock.
+static bool is_being_written(const char *temporary) {
+  const int descriptor = open(temporary, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) {
+    return false;
+  }
+  const bool locked = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(descriptor);
+  return locked;
+}
+
 // Creates "PATH.PID.N.tmp". Unlike mkstemp, fopen gives the permissions that the umask asks for.
 static FILE *open_temporary(weft_output *output) {
   for (int attempt = 0; attempt < 100; attempt++) {
@@ -144,9 +156,13 @@ static FILE *open_temporary(weft_output *output) {
     }
     FILE *stream = fopen(name, "wbxe");
     if (stream != NULL) {
+      flock(fileno(stream), LOCK_EX | LOCK_NB);
       output->temporary = name;
       replace_tracked(NULL, name);
       return stream;
+    }
+    if (errno == EEXIST) {
+      errno = is_being_written(name) ? EALREADY : EEXIST;
     }
     free(name);
     if (errno != EEXIST) {
@@ -166,7 +182,9 @@ weft_status weft_output_open(const char *path, weft_output *output, weft_error *
     output->stream = in_place ? fopen(path, "wbe") : open_temporary(output);
   }
   if (output->stream == NULL) {
-    const weft_status status = system_failure("write", path, error);
+    const weft_status status =
+        errno == EALREADY ? WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "two outputs both name %s", path)
+                          : system_failure("write", path, error);
     weft_output_discard(output);
     return status;
   }

@@ -41,6 +41,15 @@ TEST(Output, KeepsALinkAndPermissions) {
   EXPECT_EQ(fs::status(folder / "file").permissions(), owner);
 }
 
+TEST(Output, RefusesOneDestinationTwiceHoweverItIsSpelt) {
+  const ScratchFolder folder;
+  WriteFile(folder / ("file." + std::to_string(getpid()) + ".0.tmp"), {'o'});  // from a crash
+  const Output first = Writing(folder / "file");
+  Output second;
+  EXPECT_FAILS(weft_output_open((folder / "./file").c_str(), &second, Error()), WEFT_ERR_ARGUMENT,
+               "two outputs both name");
+}
+
 TEST(Output, ReportsAFullDisk) {
   Output output = Writing("/dev/full");
   EXPECT_FAILS(weft_output_commit(&output, Error()), WEFT_ERR_IO, "No space left");

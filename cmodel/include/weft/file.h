@@ -31,6 +31,7 @@ typedef struct {
   char *path, *temporary;
 } weft_output;
 
+// Fails if another open output has the same destination.
 weft_status weft_output_open(const char *path, weft_output *output, weft_error *error);
 // Puts the file in place if every write to the stream succeeded. Closes `output` either way.
 weft_status weft_output_commit(weft_output *output, weft_error *error);
