@@ -35,6 +35,17 @@ TEST(Source, TheSameIntegersGiveTheSameBytesFromEveryFormat) {
   EXPECT_THAT(restored, ::testing::Each(restored[0]));
 }
 
+TEST(Source, FiltersOfManyChannelsAndTapsKeepTheirOrder) {
+  const ScratchFolder folder;
+  for (const int side : {3, 8, 9}) {
+    const Tensor ohwi = Random({2, side, side, 131}, -99, 99);
+    const std::string file = Safetensors({I8("c.weight", ohwi.Permuted({0, 3, 1, 2}))});
+    WeftJson({"pack", Save(folder / "m", file), "-o", folder / "p"});
+    WeftJson({"unpack", folder / "p", "-o", folder / "w.npy"});
+    EXPECT_THAT(ReadText(folder / "w.npy"), ::testing::EndsWith(ohwi.As<int8_t>())) << side;
+  }
+}
+
 TEST(Source, SaysWhatAWrongFileIsAndWhatToDo) {
   ExpectFileRefused("version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "git lfs pull");
   ExpectFileRefused(Zip({{"archive/data.pkl", "x"}, {"archive/data/0", "y"}}),
