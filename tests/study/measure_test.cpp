@@ -103,7 +103,7 @@ TEST_F(Measure, OneThresholdPrunesTheSmallerTensorFirst) {
 
 TEST_F(Measure, UsersHardwareRepeatsWhatIsNotStationary) {
   // 4 tiles of filters, and 4 of the batch's inputs.
-  const double once = 64 * 256 + 4 * 16 + 4, inputs = 8 * 256, outputs = 8 * 64;
+  const double once = 64 * 256 + 4 * 16, inputs = 8 * 256, outputs = 8 * 64;
   const Json staying = WeftJson(Hardware("{}"));
   const Json raw = RankOf(staying, "raw");
   EXPECT_NEAR(Number(raw, {"fetched_bytes"}), once / 8, 0.5);
@@ -124,7 +124,7 @@ TEST_F(Measure, UsersHardwareRepeatsWhatIsNotStationary) {
   EXPECT_EQ(TextAt(moving, {"bound"}), "memory");
 
   const Json bursts = RankOf(WeftJson(Hardware(R"({"burst_bytes": 65, "batch": 1})")), "raw");
-  EXPECT_EQ(Number(bursts, {"fetched_bytes"}), once - 4 + 65 + 3.5 * 64);
+  EXPECT_EQ(Number(bursts, {"fetched_bytes"}), once + 3.5 * 64);
 }
 
 TEST_F(Measure, NamesWhatIsWrongWithAHardwareFile) {
@@ -156,9 +156,9 @@ TEST_F(Measure, TakesAPluginAndACommand) {
   const Json report = WeftJson({"measure", Matrix(), "--schemes", "raw", "--plugin", STUDY_PLUGIN,
                                 "--command", "gz=gzip -n '-9'"});
   const double zeros = Number(report, {"layers", "0", "zeros"});
-  EXPECT_EQ(Number(report, {"schemes", "bitmask"}), 64 * 256 * 1.125 - zeros + 28 + 4);
+  EXPECT_EQ(Number(report, {"schemes", "bitmask"}), 64 * 256 * 1.125 - zeros + 28);
   const Outcome gzip = Shell("gzip -n -9 <" + Quoted({Save(folder / "d", weights.As<int8_t>())}));
-  EXPECT_EQ(Number(report, {"schemes", "gz"}), gzip.out.size() + 16 + 4);
+  EXPECT_EQ(Number(report, {"schemes", "gz"}), gzip.out.size() + 16);
 }
 
 TEST_F(Measure, ACommandRunsWithoutAShellAndMustDecodeBack) {
@@ -189,7 +189,7 @@ TEST_F(Measure, NamesStayTextInCsv) {
   const std::string csv = ReadText(folder / "c");
   EXPECT_THAT(csv, ::testing::StartsWith("layer,role,weights,scheme,held,bytes,"));
   for (const std::string cell : {"'=1+1", "' +2", "'-3", "'@x", "'\tt", "a,\"\"b\"\"\nc"}) {
-    EXPECT_THAT(csv, HasSubstr("\n\"" + cell + "\",\"matrix\",32,\"raw\",true,52,4,13.0,0.0,"));
+    EXPECT_THAT(csv, HasSubstr("\n\"" + cell + "\",\"matrix\",32,\"raw\",true,48,0,12.0,0.0,"));
   }
 }
 
