@@ -80,6 +80,7 @@ static weft_status report_pack(const cli_call *call, const resources *held,
       graph->weights_count == 1 ? "" : "s", cli_count(stream_bytes).text,
       cli_saving(stream_bytes, raw_bytes).text, cli_count(file_bytes).text);
   cli_print_source(&held->source, quantisation);
+  cli_print_kept_integers(&held->source, quantisation);
   return WEFT_OK;
 }
 

@@ -52,6 +52,15 @@ void cli_print_source(const weft_source *source, const weft_quantisation *quanti
   }
 }
 
+void cli_print_kept_integers(const weft_source *source, const weft_quantisation *quantisation) {
+  const size_t kept = source->tensor_count - count_quantised(source);
+  const weft_quantisation usual = weft_quantisation_default();
+  if (kept > 0 && (quantisation->bits != usual.bits || quantisation->per != usual.per)) {
+    printf("Kept %zu integer tensor%s unchanged: --bits, --per and --block apply to floats.\n",
+           kept, plural(kept));
+  }
+}
+
 void cli_json_set_source(json_t *report, const weft_source *source,
                          const weft_quantisation *quantisation) {
   json_t *settings = json_null();

@@ -159,6 +159,17 @@ static void add_notes(const sweep_job *job, json_t *heading) {
   const weft_subject *reference = job->sweep.reference;
   measure_note(heading, "Savings are against the model before any change, raw: %s bytes.",
                cli_count(job->baseline.costs[0].bytes).text);
+  if (reference->has_floats) {
+    measure_note(heading, "Floats are quantised to each width, with a scale per %s.",
+                 weft_granularity_name(reference->quantisation.per));
+  }
+  size_t left_out = 0;
+  for (size_t i = 0; i < job->source.left_out_count; i++) {
+    left_out += !job->source.left_out[i].minor;
+  }
+  if (left_out > 0) {
+    measure_note(heading, "Tensors left out, besides vectors: %zu. --json lists them.", left_out);
+  }
   if (job->sweep.inputs != NULL) {
     measure_note(heading, "%s comes from running %zu inputs bit-exactly, with no retraining.",
                  job->sweep.labels != NULL ? "Accuracy" : "The outputs' SNR", job->sweep.rows);

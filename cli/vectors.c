@@ -210,6 +210,7 @@ static void report_text(const vectors_job *job) {
     printf("Only the weights are used, so there are no accumulators or outputs: %s\n",
            job->not_a_network.message);
     cli_print_source(&job->source, &job->quantisation);
+    cli_print_kept_integers(&job->source, &job->quantisation);
   }
   printf("Wrote %s case%s to %s: %s files, %s bytes.\nStages: ", cli_count(summary->cases).text,
          summary->cases == 1 ? "" : "s", job->folder, cli_count(summary->files).text,

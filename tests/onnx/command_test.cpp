@@ -103,6 +103,14 @@ TEST_F(FloatCommand, WhatIsLeftOutFitsTheTerminal) {
   EXPECT_THAT(report, Not(::testing::ContainsRegex("[^\n]{101}")));
 }
 
+TEST_F(FloatCommand, ReportsSayWhatWasQuantised) {
+  using ::testing::HasSubstr;
+  EXPECT_THAT(Weft({"sweep", model, "--sparsity", "0", "--per", "tensor"}).out,
+              HasSubstr("quantised to each width, with a scale per tensor"));
+  EXPECT_THAT(Weft({"pack", kDemoModel, "--bits", "4", "-o", folder / "p"}).out,
+              HasSubstr("integer tensors unchanged"));
+}
+
 TEST(PublicModels, Resnet8KeepsItsFloatAccuracy) {
   SKIP_WITHOUT_SHARED();
   // A sanitized build would take long over all the samples.
