@@ -1,4 +1,5 @@
 // weft measure.
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,6 +7,8 @@
 #include "common_options.h"
 #include "measure_report.h"
 #include "source_report.h"
+
+enum { REUSED_BYTES = 16 << 20 };
 
 typedef struct {
   cli_list schemes;
@@ -156,6 +159,9 @@ static weft_status run(cli_call *call, weft_error *error) {
   measure_job job = {.codec = weft_codec_default(),
                      .quantisation = weft_quantisation_default(),
                      .options = {.recipe.pruning = CLI_DEFAULT_PRUNING, .progress = cli_progress}};
+  // Each tensor then reuses the pages of the one before it.
+  mallopt(M_MMAP_THRESHOLD, REUSED_BYTES);
+  mallopt(M_TRIM_THRESHOLD, REUSED_BYTES);
   const weft_status status = execute(call, &job, error);
   json_decref(job.rows);
   json_decref(job.report);
