@@ -143,6 +143,10 @@ static weft_status run_engines(run_job *job, int first, int last, weft_array **o
   return status;
 }
 
+static bool fits_accelerator(const run_job *job) {
+  return job->codec.subset_size == job->platform.hardware.subset_size;
+}
+
 // For weights that the accelerator does not take: each stream is read once, and no cycles are
 // known.
 static void size_streams(run_job *job) {
@@ -164,7 +168,7 @@ static weft_status find_costs(run_job *job, weft_error *error) {
     return WEFT_OK;
   }
 #endif
-  if (job->codec.subset_size != job->platform.hardware.subset_size) {
+  if (!fits_accelerator(job)) {
     size_streams(job);
     return WEFT_OK;
   }
@@ -218,6 +222,7 @@ static weft_status report(run_job *job, const weft_run *run, bool stopped, const
       .pruning = &job->pruning,
       .platform = &job->platform,
       .costs = job->costs,
+      .streams_only = !fits_accelerator(job),
       .host_seconds = job->engines[HOST] != NULL ? job->host_seconds : NULL,
       .seeded = run->inputs == NULL,
       .rows = run->rows_done,

@@ -56,7 +56,8 @@ static double utilisation(const run_report *report, const figures *row) {
 }
 
 static double microjoules(const run_report *report, const figures *row) {
-  return (double)all_traffic(&row->cost) * report->platform->memory.picojoules_per_byte * 1e-6;
+  const double bytes = report->streams_only ? NAN : (double)all_traffic(&row->cost);
+  return bytes * report->platform->memory.picojoules_per_byte * 1e-6;
 }
 
 static const char *layer_scheme(const run_report *report, const weft_layer *layer) {
@@ -122,19 +123,31 @@ static void print_pruning(const run_report *report) {
   print_drift(report->drift);
 }
 
-static void print_summary(const run_report *report, const figures *total) {
+static void print_traffic(const run_report *report, const figures *total) {
+  if (report->streams_only) {
+    printf(
+        "Traffic   and cycles are unknown: the accelerator takes subsets of %u, not %u\n"
+        "Figures   per inference; each stream counts once",
+        report->platform->hardware.subset_size, report->codec->subset_size);
+    return;
+  }
   const weft_layer_cost *cost = &total->cost;
   const uint64_t others = all_traffic(cost) - cost->weight_bytes;
-  printf("\nWeights   %s, fetched in %s bytes instead of %s: %s saved\n",
-         cli_count(total->weights).text, cli_count(cost->weight_bytes).text,
-         cli_count(cost->raw_weight_bytes).text,
-         cli_saving(cost->weight_bytes, cost->raw_weight_bytes).text);
   printf("Traffic   %s bytes with activations and tables: %s saved; about %.3g uJ in memory\n",
          cli_count(all_traffic(cost)).text,
          cli_saving(all_traffic(cost), cost->raw_weight_bytes + others).text,
          microjoules(report, total));
   printf("Figures   per inference; bytes and cycles %s, energy estimated",
          report->on_rtl ? "counted in RTL" : "computed");
+}
+
+static void print_summary(const run_report *report, const figures *total) {
+  const weft_layer_cost *cost = &total->cost;
+  printf("\nWeights   %s, fetched in %s bytes instead of %s: %s saved\n",
+         cli_count(total->weights).text, cli_count(cost->weight_bytes).text,
+         cli_count(cost->raw_weight_bytes).text,
+         cli_saving(cost->weight_bytes, cost->raw_weight_bytes).text);
+  print_traffic(report, total);
   printf(report->host_seconds != NULL ? ", host timed with %s\n" : "\n", weft_host_tier());
   if (report->quantised != NULL) {
     print_quantisation(report->quantised);
@@ -172,15 +185,20 @@ void print_run_table(const run_report *report) {
   print_summary(report, &total);
 }
 
+static json_t *accelerator_count(const run_report *report, uint64_t count) {
+  return report->streams_only ? json_null() : json_integer((json_int_t)count);
+}
+
 static void set_figures(json_t *object, const run_report *report, const figures *row) {
   cli_json_set_count(object, "weights", row->weights);
   cli_json_set_count(object, "macs", row->macs);
   cli_json_set_count(object, "fetched_bytes", row->cost.weight_bytes);
   cli_json_set_count(object, "raw_bytes", row->cost.raw_weight_bytes);
-  cli_json_set_count(object, "other_read_bytes", row->cost.other_read_bytes);
-  cli_json_set_count(object, "written_bytes", row->cost.written_bytes);
-  cli_json_set_count(object, "total_bytes", all_traffic(&row->cost));
-  cli_json_set_count(object, "cycles", row->cost.cycles);
+  json_object_set_new(object, "other_read_bytes",
+                      accelerator_count(report, row->cost.other_read_bytes));
+  json_object_set_new(object, "written_bytes", accelerator_count(report, row->cost.written_bytes));
+  json_object_set_new(object, "total_bytes", accelerator_count(report, all_traffic(&row->cost)));
+  json_object_set_new(object, "cycles", accelerator_count(report, row->cost.cycles));
   json_object_set_new(object, "utilisation", cli_json_real(utilisation(report, row)));
   json_object_set_new(object, "memory_microjoules", cli_json_real(microjoules(report, row)));
   json_object_set_new(object, "host_seconds", cli_json_real(row->host_seconds));

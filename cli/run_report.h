@@ -23,6 +23,7 @@ typedef struct {
   const weft_pruning *pruning;
   const weft_rtl_options *platform;
   const weft_layer_cost *costs;  // per layer
+  bool streams_only;             // the accelerator does not take them: only weight bytes are known
   const double *host_seconds;    // per layer, or NULL
 
   bool seeded;

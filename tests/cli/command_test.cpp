@@ -116,6 +116,16 @@ TEST(Run, PrunesOnlyWhenAskedAndSaysHowFarTheOutputsMoved) {
   ExpectFitsTheTerminal(table.substr(table.find('\n')));
 }
 
+TEST(Run, GivesNoTrafficOrCyclesForSubsetsThatTheAcceleratorDoesNotTake) {
+  const Words command = {"run", kDemoModel, "--engine", "host", "--subset", "16"};
+  const Json report = WeftJson(command);
+  EXPECT_GT(Number(report, {"fetched_bytes"}), 0);
+  for (const char *key : {"cycles", "total_bytes", "written_bytes", "memory_microjoules"}) {
+    EXPECT_TRUE(json_is_null(At(report, {key}))) << key;
+  }
+  EXPECT_THAT(Weft(command).out, HasSubstr("unknown: the accelerator takes subsets of 8, not 16"));
+}
+
 TEST(Run, RefusesBadFilesAndLeavesTheOutputAsItWas) {
   const ScratchFolder in;
   const ScratchFolder out;
