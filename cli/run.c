@@ -36,6 +36,19 @@ typedef struct {
   double *host_seconds;
 } run_job;
 
+static weft_status check_rtl_decodes(const run_job *job, weft_error *error) {
+  const weft_hardware *hardware = &job->platform.hardware;
+  const bool has_headers = (job->codec.schemes & WEFT_SCHEME_BIT(WEFT_SCHEME_HEADER_BODY)) != 0;
+  if (job->codec.subset_size != hardware->subset_size ||
+      (has_headers && job->codec.header_bits != hardware->header_bits)) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
+                     "the RTL is built for --subset %u and --header-bits %u; for others, use "
+                     "--engine host or golden",
+                     hardware->subset_size, hardware->header_bits);
+  }
+  return WEFT_OK;
+}
+
 static weft_status parse_arguments(cli_call *call, run_job *job, weft_error *error) {
   static const char *const ROUNDINGS[] = {[WEFT_ROUND_DOUBLE] = "double",
                                           [WEFT_ROUND_SINGLE] = "single",
@@ -90,7 +103,8 @@ static weft_status parse_arguments(cli_call *call, run_job *job, weft_error *err
         run_data_protect(&job->calibration.samples, call->operands[0], job->platform.waves, error));
   }
   job->codec.schemes &= job->platform.hardware.schemes;
-  return weft_codec_check(&job->codec, error);
+  WEFT_TRY(weft_codec_check(&job->codec, error));
+  return job->engine == RTL ? check_rtl_decodes(job, error) : WEFT_OK;
 }
 
 static void stop_engines(run_job *job) {

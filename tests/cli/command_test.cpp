@@ -57,6 +57,8 @@ TEST(Command, RefusesBadUsage) {
   ExpectRefused({"run", kDemoModel, "--engine", "gpu"}, "golden, host or rtl");
   ExpectRefused({"run", kDemoModel, "--config", "huge"}, "small, base or wide");
   ExpectRefused({"run", kDemoModel, "--subset", "5"}, "4, 8 or 16");
+  ExpectRefused({"run", kDemoModel, "--subset", "4"}, "use --engine host");
+  ExpectRefused({"run", kDemoModel, "--header-bits", "4"}, "--header-bits 3");
   ExpectRefused({"pack", kDemoModel}, "expected -o");
   EXPECT_EQ(Shell("WEFT_ISA=mmx" + Quoted({WEFT_COMMAND, "run", kDemoModel})).status, 2);
 }
