@@ -32,6 +32,7 @@ typedef struct {
   weft_image image;
   weft_engine *engines[ENGINE_COUNT];
   weft_array *outputs, *unpruned_outputs;
+  uint64_t masked_weights;
   weft_layer_cost *costs;
   double *host_seconds;
 } run_job;
@@ -244,6 +245,7 @@ static weft_status report(run_job *job, const weft_run *run, bool stopped, const
       .failure = failure,
       .quantised = job->calibration.quantised ? &job->calibration.result : NULL,
       .drift = pruned ? &drift : NULL,
+      .masked_weights = job->masked_weights,
       .top1 = top1(job, stopped ? NULL : job->outputs),
       .unpruned_top1 = top1(job, job->unpruned_outputs)};
   if (job->call->json) {
@@ -285,6 +287,14 @@ static weft_status report_mismatch(run_job *job, const weft_run *run, bool stopp
   return WEFT_ERR_MISMATCH;
 }
 
+static void count_masked(void *context, size_t index, const uint8_t *mask) {
+  run_job *job = context;
+  const size_t count = weft_weights_count(&job->graph.weights[index]);
+  for (size_t i = 0; i < count; i++) {
+    job->masked_weights += mask[i] == 0;
+  }
+}
+
 static weft_status execute(run_job *job, weft_error *error) {
   const char *model = job->call->operands[0];
   weft_graph *graph = &job->graph;
@@ -299,7 +309,8 @@ static weft_status execute(run_job *job, weft_error *error) {
   if (job->pruning.sparsity > 0) {
     const int baseline = job->engine == GOLDEN ? GOLDEN : HOST;
     WEFT_TRY(run_engines(job, baseline, baseline, &job->unpruned_outputs, &run, error));
-    WEFT_TRY(weft_prune(graph->weights, graph->weights_count, &job->pruning, NULL, NULL, error));
+    WEFT_TRY(
+        weft_prune(graph->weights, graph->weights_count, &job->pruning, count_masked, job, error));
   }
   const weft_status status = run_engines(job, job->engine == RTL ? GOLDEN : job->engine,
                                          job->engine, &job->outputs, &run, error);

@@ -105,8 +105,9 @@ static void print_drift(const weft_drift *drift) {
     puts("the outputs did not move");
     return;
   }
-  printf("outputs moved by up to %.3g (SNR %.1f dB), top class kept in %.1f%%\n",
-         drift->largest_change, drift->snr_db, 100 * drift->top1_agreement);
+  printf("outputs moved by up to %.3g (SNR %.1f dB)", drift->largest_change, drift->snr_db);
+  printf(isnan(drift->top1_agreement) ? "\n" : ", top class kept in %.1f%%\n",
+         100 * drift->top1_agreement);
 }
 
 static void print_quantisation(const run_quantisation *result) {
@@ -118,8 +119,9 @@ static void print_quantisation(const run_quantisation *result) {
 }
 
 static void print_pruning(const run_report *report) {
-  printf("Pruning   %g%% of the %ux%u groups: ", 100 * report->pruning->sparsity,
-         report->pruning->group.rows, report->pruning->group.columns);
+  printf("Pruning   %g%% of the %ux%u groups, rounded down, masks %s weights:\n%10s",
+         100 * report->pruning->sparsity, report->pruning->group.rows,
+         report->pruning->group.columns, cli_count(report->masked_weights).text, "");
   print_drift(report->drift);
 }
 
@@ -221,22 +223,23 @@ static json_t *layer_json(const run_report *report, size_t index) {
 
 static json_t *pruning_json(const run_report *report) {
   const weft_pruning *pruning = report->pruning;
-  return json_pack("{s:f, s:[II], s:f, s:o, s:f, s:o}", "sparsity", pruning->sparsity, "group",
+  return json_pack("{s:f, s:[II], s:I, s:f, s:o, s:o, s:o}", "sparsity", pruning->sparsity, "group",
                    (json_int_t)pruning->group.rows, (json_int_t)pruning->group.columns,
-                   "largest_output_change", report->drift->largest_change, "output_snr_db",
+                   "masked_weights", (json_int_t)report->masked_weights, "largest_output_change",
+                   report->drift->largest_change, "output_snr_db",
                    cli_json_real(report->drift->snr_db), "top1_agreement",
-                   report->drift->top1_agreement, "unpruned_top1",
+                   cli_json_real(report->drift->top1_agreement), "unpruned_top1",
                    cli_json_real(report->unpruned_top1));
 }
 
 static json_t *quantisation_json(const run_quantisation *result) {
-  return json_pack("{s:I, s:I, s:s, s:o, s:o, s:f, s:o}", "calibration_rows",
-                   (json_int_t)result->calibration_rows, "compared_rows",
-                   (json_int_t)result->compared_rows, "compared_on",
-                   result->compared_on_inputs ? "input" : "calibration", "largest_output_change",
-                   cli_json_real(result->drift.largest_change), "output_snr_db",
-                   cli_json_real(result->drift.snr_db), "top1_agreement",
-                   result->drift.top1_agreement, "float_top1", cli_json_real(result->float_top1));
+  return json_pack(
+      "{s:I, s:I, s:s, s:o, s:o, s:o, s:o}", "calibration_rows",
+      (json_int_t)result->calibration_rows, "compared_rows", (json_int_t)result->compared_rows,
+      "compared_on", result->compared_on_inputs ? "input" : "calibration", "largest_output_change",
+      cli_json_real(result->drift.largest_change), "output_snr_db",
+      cli_json_real(result->drift.snr_db), "top1_agreement",
+      cli_json_real(result->drift.top1_agreement), "float_top1", cli_json_real(result->float_top1));
 }
 
 weft_status print_run_json(const run_report *report, weft_error *error) {

@@ -32,6 +32,7 @@ typedef struct {
   const char *failure;                // the first mismatch, or NULL
   const run_quantisation *quantised;  // NULL unless weft did it
   const weft_drift *drift;            // NULL unless pruned
+  uint64_t masked_weights;            // by the pruning
   double top1, unpruned_top1;         // NAN without labels
 } run_report;
 

@@ -16,7 +16,12 @@ static bool gives_class(const weft_tensor *tensor) {
   return classes(tensor) == 1 && (tensor->type == WEFT_INT32 || tensor->type == WEFT_INT64);
 }
 
-static double predicted_class(const weft_tensor *tensor, const weft_array *outputs, size_t example) {
+static bool has_classes(const weft_tensor *tensor) {
+  return classes(tensor) > 1 || gives_class(tensor);
+}
+
+static double predicted_class(const weft_tensor *tensor, const weft_array *outputs,
+                              size_t example) {
   const size_t count = classes(tensor);
   size_t best = 0;
   double highest = weft_element(outputs->type, outputs->data, example * count);
@@ -31,8 +36,9 @@ static double predicted_class(const weft_tensor *tensor, const weft_array *outpu
 weft_status weft_check_labels(const weft_tensor *tensor, size_t rows, const weft_array *labels,
                               weft_error *error) {
   const size_t examples = rows * examples_per_row(tensor);
-  if (classes(tensor) < 2 && !gives_class(tensor)) {
-    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "output '%s' is a single score, not one per class", tensor->name);
+  if (!has_classes(tensor)) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "output '%s' is a single score, not one per class",
+                     tensor->name);
   }
   if (weft_shape_elements(&labels->shape) != examples) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
@@ -43,8 +49,8 @@ weft_status weft_check_labels(const weft_tensor *tensor, size_t rows, const weft
   for (size_t i = 0; i < examples; i++) {
     const double label = weft_element(labels->type, labels->data, i);
     if (!(label >= 0 && label < limit && label == floor(label))) {
-      return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "label %zu is %g, and the classes are 0 to %.0f", i,
-                       label, limit - 1);
+      return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "label %zu is %g, and the classes are 0 to %.0f",
+                       i, label, limit - 1);
     }
   }
   return WEFT_OK;
@@ -89,6 +95,6 @@ weft_drift weft_output_drift(const weft_graph *graph, size_t rows, const weft_ar
   for (size_t i = 0; i < examples; i++) {
     agreeing += predicted_class(first, before, i) == predicted_class(first, after, i);
   }
-  drift.top1_agreement = (double)agreeing / (double)examples;
+  drift.top1_agreement = has_classes(first) ? (double)agreeing / (double)examples : NAN;
   return drift;
 }

@@ -118,6 +118,25 @@ TEST(Run, PrunesOnlyWhenAskedAndSaysHowFarTheOutputsMoved) {
   ExpectFitsTheTerminal(table.substr(table.find('\n')));
 }
 
+TEST(Run, CountsTheWeightsThatPruningReallyMasks) {
+  const auto masked = [](const char *sparsity, const char *group) {
+    return Number(
+        WeftJson({"run", kDemoModel, "--engine", "host", "--sparsity", sparsity, "--group", group}),
+        {"pruning", "masked_weights"});
+  };
+  EXPECT_EQ(masked("0.5", "1"), 79440 / 2);
+  EXPECT_EQ(masked("0.9", "100000x100000"), 0);
+}
+
+TEST(Run, ClaimsNoTopClassForASingleScore) {
+  const ScratchFolder folder;
+  TfliteBuilder score(Int8(1, 0, {1, 1}));
+  score.Operator(fb::Builtin::RELU, {0}, Int8(1, 0, {1, 1}));
+  WriteFile(folder / "m", score.Finish());
+  const Json report = WeftJson({"run", folder / "m", "--engine", "host", "--sparsity", "0.5"});
+  EXPECT_TRUE(json_is_null(At(report, {"pruning", "top1_agreement"})));
+}
+
 TEST(Run, GivesNoTrafficOrCyclesForSubsetsThatTheAcceleratorDoesNotTake) {
   const Words command = {"run", kDemoModel, "--engine", "host", "--subset", "16"};
   const Json report = WeftJson(command);

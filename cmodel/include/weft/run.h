@@ -60,7 +60,7 @@ double weft_top1(const weft_tensor *tensor, size_t rows, const weft_array *outpu
 typedef struct {
   double largest_change;
   double snr_db;          // infinite if nothing moved
-  double top1_agreement;  // on the first output
+  double top1_agreement;  // on the first output; NAN if that is a single score
 } weft_drift;
 
 // `before` and `after` have an array of `rows` rows for each of the graph's outputs.
