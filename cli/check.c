@@ -1,6 +1,7 @@
 // weft check.
 #include "weft/check.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "commands.h"
@@ -153,6 +154,22 @@ static weft_status write_junit(const weft_check_report *report, weft_output *out
   return weft_output_commit(output, error);
 }
 
+// Refuses to replace the dump, or any file that is read from the set's or the dump's directory.
+static weft_status open_junit(const cli_call *call, const char *path, weft_output *junit,
+                              weft_error *error) {
+  const char *name = basename(path);
+  const char *dot = strrchr(name, '.');
+  const bool is_read = strcmp(name, "manifest.json") == 0 ||
+                       (dot != NULL && (strcmp(dot, ".hex") == 0 || strcmp(dot, ".bin") == 0));
+  for (size_t i = 0; is_read && i < CLI_COUNT(call->operands); i++) {
+    char input[PATH_MAX];
+    snprintf(input, sizeof input, "%s/%s", call->operands[i], name);
+    WEFT_TRY(weft_refuse_overwrite(path, input, error));
+  }
+  WEFT_TRY(weft_refuse_overwrite(path, call->operands[1], error));
+  return weft_output_open(path, junit, error);
+}
+
 static weft_status check(cli_call *call, weft_output *junit, weft_check_report *report,
                          weft_error *error) {
   weft_check_options options = weft_check_defaults();
@@ -187,8 +204,7 @@ static weft_status check(cli_call *call, weft_output *junit, weft_check_report *
   options.stages = stages.set;
   options.progress = cli_progress;
   if (junit_path != NULL) {
-    WEFT_TRY(weft_refuse_overwrite(junit_path, call->operands[1], error));
-    WEFT_TRY(weft_output_open(junit_path, junit, error));
+    WEFT_TRY(open_junit(call, junit_path, junit, error));
   }
   WEFT_TRY(weft_check(call->operands[0], call->operands[1], &options, report, error));
   cli_progress(0, 0);

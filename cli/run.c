@@ -27,6 +27,7 @@ typedef struct {
   weft_rtl_options platform;
   run_data data;
   run_calibration calibration;
+  weft_output waves_claim;  // never committed: it keeps --output off the simulator's file
 
   weft_graph graph;
   weft_image image;
@@ -102,6 +103,7 @@ static weft_status parse_arguments(cli_call *call, run_job *job, weft_error *err
     WEFT_TRY(run_data_protect(&job->data, call->operands[0], job->platform.waves, error));
     WEFT_TRY(
         run_data_protect(&job->calibration.samples, call->operands[0], job->platform.waves, error));
+    WEFT_TRY(weft_output_open(job->platform.waves, &job->waves_claim, error));
   }
   job->codec.schemes &= job->platform.hardware.schemes;
   WEFT_TRY(weft_codec_check(&job->codec, error));
@@ -332,6 +334,7 @@ static weft_status run(cli_call *call, weft_error *error) {
     status = execute(&job, error);
   }
   stop_engines(&job);
+  weft_output_discard(&job.waves_claim);
   run_data_close(&job.data);
   run_calibration_close(&job.calibration);
   run_free_outputs(job.outputs, job.graph.output_count);

@@ -179,6 +179,8 @@ TEST(Run, RefusesBadFilesAndLeavesTheOutputAsItWas) {
   refuse({kDemoModel, "--input", x, "--labels", SaveArray(in / "l.npy", WEFT_UINT8, {1, {2}})},
          "3 inputs");
   refuse({kDemoModel, "--input", out / "y.npy"}, "y.npy");
+  refuse({kDemoModel, "--waves", out / "./y.npy"}, "two outputs");
+  ExpectRefused({"run", kDemoModel, "-o", out / "new", "--waves", out / "./new"}, "two outputs");
   ExpectRefused({"run", kDemoModel, "--input", x, "--output", x}, "would overwrite");
   EXPECT_EQ(ReadFile(x), inputs);
   EXPECT_THAT(out.Names(), ElementsAre("y.npy"));

@@ -249,6 +249,9 @@ TEST(Check, WantsEveryCaseOfEachStageThatItJudges) {
   ExpectRefused({"check", set.path, set.scratch / "absent"}, "No such file");
   ExpectRefused({"check", set.path, set.dump, "--stage", "outputs"}, "has the stage 'outputs'");
   ExpectRefused({"check", set.path, set.dump, "--case", "nope"}, "has no case 'nope'");
+  for (const std::string &input : {set.path + "/manifest.json", set.File(0, "status.hex")}) {
+    ExpectRefused({"check", set.path, set.dump, "--junit", input}, "would overwrite");
+  }
   ExpectRefused({"check", set.path, kDemoModel}, "give one --case and one --stage");
 }
 
