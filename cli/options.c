@@ -74,7 +74,8 @@ weft_status cli_parse(cli_call *call, const cli_option *options, size_t count, w
   size_t operands = 0;
   optind = 2;
   // The leading '-' keeps the arguments in order, so that the command can be repeated as typed.
-  for (int found = 0; (found = getopt_long(call->argc, call->argv, "-:ho:", known, NULL)) != -1;) {
+  for (int found = 0, word = optind;
+       (found = getopt_long(call->argc, call->argv, "-:ho:", known, NULL)) != -1; word = optind) {
     if (found == 'h') {
       print_help(call->command, options, count);
       exit(EXIT_SUCCESS);
@@ -86,8 +87,8 @@ weft_status cli_parse(cli_call *call, const cli_option *options, size_t count, w
       WEFT_TRY(apply(found == 'o' ? output : &options[found - FIRST_OPTION], error));
     } else {
       return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "%s '%s'; see 'weft %s --help'",
-                       found == ':' ? "no value after" : "unknown option",
-                       found == 'o' ? "-o" : call->argv[optind - 1], call->command->name);
+                       found == ':' ? "no value after" : "unknown option", call->argv[word],
+                       call->command->name);
     }
   }
   for (; optind < call->argc; optind++) {

@@ -49,6 +49,8 @@ TEST(Command, RefusesBadUsage) {
   ExpectRefused({"run"}, "expected MODEL");
   ExpectRefused({"run", kDemoModel, "more"}, "unexpected argument 'more'");
   ExpectRefused({"run", kDemoModel, "--fast"}, "unknown option '--fast'");
+  ExpectRefused({"run", kDemoModel, "-engine", "host"}, "unknown option '-engine'");
+  ExpectRefused({"check", "a", "b", "-o", "c"}, "unknown option '-o'");
   ExpectRefused({"run", kDemoModel, "--input"}, "no value after '--input'");
   ExpectRefused({"run", kDemoModel, "--sparsity", "50"}, "--sparsity: expected a fraction");
   ExpectRefused({"run", kDemoModel, "--sparsity", "nan"}, "--sparsity: expected a fraction");
