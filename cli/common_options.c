@@ -87,6 +87,19 @@ weft_status cli_block(const char *text, void *target, weft_error *error) {
   return weft_quantisation_check(quantisation, error);
 }
 
+bool cli_changes_quantisation(const weft_quantisation *quantisation) {
+  const weft_quantisation usual = weft_quantisation_default();
+  return quantisation->bits != usual.bits || quantisation->per != usual.per;
+}
+
+void cli_set_rounding(weft_graph *graph, weft_rounding rounding) {
+  for (size_t i = 0; i < graph->layer_count; i++) {
+    if (weft_layer_has_weights(&graph->layers[i])) {
+      graph->layers[i].conv.rounding = rounding;
+    }
+  }
+}
+
 weft_status cli_resolve_platform(const cli_platform *platform, weft_hardware *hardware,
                                  weft_memory_timing *memory, weft_error *error) {
   WEFT_TRY(weft_hardware_named(platform->config, hardware, error));

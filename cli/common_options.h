@@ -4,6 +4,7 @@
 
 #include "options.h"
 #include "weft/codec.h"
+#include "weft/graph.h"
 #include "weft/hardware.h"
 #include "weft/quantise.h"
 #include "weft/sparsity.h"
@@ -16,6 +17,8 @@ weft_status cli_saliency(const char *text, void *target, weft_error *error);  //
 weft_status cli_bits(const char *text, void *target, weft_error *error);
 weft_status cli_per(const char *text, void *target, weft_error *error);
 weft_status cli_block(const char *text, void *target, weft_error *error);
+// Whether those asked for anything but the default.
+bool cli_changes_quantisation(const weft_quantisation *quantisation);
 
 // "I/N": part I of N, from 1.
 typedef struct {
@@ -23,6 +26,9 @@ typedef struct {
 } cli_part;
 
 weft_status cli_shard(const char *text, void *target, weft_error *error);  // cli_part
+
+// Applies --rounding to each layer with weights.
+void cli_set_rounding(weft_graph *graph, weft_rounding rounding);
 
 // "auto" for a set of several.
 const char *cli_schemes_name(uint32_t schemes);

@@ -10,6 +10,7 @@
 #include "run_report.h"
 #include "weft/cycles.h"
 #include "weft/host.h"
+#include "weft/vectors.h"
 
 // In the order that they run under --engine rtl: the reference first, the RTL last.
 enum { GOLDEN, HOST, RTL, ENGINE_COUNT };
@@ -52,12 +53,8 @@ static weft_status check_rtl_decodes(const run_job *job, weft_error *error) {
 }
 
 static weft_status parse_arguments(cli_call *call, run_job *job, weft_error *error) {
-  static const char *const ROUNDINGS[] = {[WEFT_ROUND_DOUBLE] = "double",
-                                          [WEFT_ROUND_SINGLE] = "single",
-                                          [WEFT_ROUND_EVEN] = "even",
-                                          NULL};
   cli_choice engine = {ENGINE_NAMES, RTL};
-  cli_choice rounding = {ROUNDINGS, -1};
+  cli_choice rounding = {weft_rounding_names, -1};
   cli_platform platform = CLI_DEFAULT_PLATFORM;
   const cli_option options[] = {
       {"input", "X.npy", "inputs in the model's type, one a row; once per model input", cli_append,
@@ -301,10 +298,8 @@ static weft_status execute(run_job *job, weft_error *error) {
   const char *model = job->call->operands[0];
   weft_graph *graph = &job->graph;
   WEFT_TRY(run_calibration_load(&job->calibration, model, &job->data, graph, error));
-  for (size_t i = 0; job->rounding >= 0 && i < graph->layer_count; i++) {
-    if (weft_layer_has_weights(&graph->layers[i])) {
-      graph->layers[i].conv.rounding = (weft_rounding)job->rounding;
-    }
+  if (job->rounding >= 0) {
+    cli_set_rounding(graph, (weft_rounding)job->rounding);
   }
   WEFT_TRY(run_calibration_compare(&job->calibration, &job->data, graph, error));
   weft_run run = {0};

@@ -1,5 +1,7 @@
 #include "source_report.h"
 
+#include "common_options.h"
+
 enum { MAX_LISTED = 20, NAME_WIDTH = 36, REASON_COLUMN = NAME_WIDTH + 16 };
 
 static size_t count_quantised(const weft_source *source) {
@@ -54,8 +56,7 @@ void cli_print_source(const weft_source *source, const weft_quantisation *quanti
 
 void cli_print_kept_integers(const weft_source *source, const weft_quantisation *quantisation) {
   const size_t kept = source->tensor_count - count_quantised(source);
-  const weft_quantisation usual = weft_quantisation_default();
-  if (kept > 0 && (quantisation->bits != usual.bits || quantisation->per != usual.per)) {
+  if (kept > 0 && cli_changes_quantisation(quantisation)) {
     printf("Kept %zu integer tensor%s unchanged: --bits, --per and --block apply to floats.\n",
            kept, plural(kept));
   }

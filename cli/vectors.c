@@ -118,20 +118,37 @@ static bool has_arrays(const vectors_job *job) {
   return job->data.input_paths.count > 0 || job->calibration.samples.input_paths.count > 0;
 }
 
+static weft_status refuse_quantisation(const vectors_job *job, const char *reason,
+                                       weft_error *error) {
+  return cli_changes_quantisation(&job->quantisation)
+             ? WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "%s; leave out --bits, --per and --block",
+                         reason)
+             : WEFT_OK;
+}
+
+static weft_status refuse_random_options(const vectors_job *job, weft_error *error) {
+  const weft_random_cases usual = weft_random_defaults(0);
+  if (job->kinds.set != 0 || job->types.set != 0 || job->random.max_subsets != usual.max_subsets ||
+      job->random.max_size != usual.max_size || job->random.max_channels != usual.max_channels) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
+                     "--kind, --type, --max-subsets, --max-size and --max-channels are for "
+                     "--random, not for a model");
+  }
+  return __builtin_popcount(job->roundings.set) > 1
+             ? WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "a model takes one rounding mode")
+             : WEFT_OK;
+}
+
 // A model that cannot run still has weights, and they are all that the decoder's stages need.
 static weft_status open_model(vectors_job *job, const char *path, weft_model_cases *model,
                               weft_error *error) {
-  const weft_quantisation usual = weft_quantisation_default();
-  if (job->calibration.samples.input_paths.count > 0 &&
-      (job->quantisation.bits != usual.bits || job->quantisation.per != usual.per)) {
-    return WEFT_FAIL(
-        error, WEFT_ERR_ARGUMENT,
-        "--calibration quantises to 8 bits per channel; leave out --bits, --per and --block");
+  if (job->calibration.samples.input_paths.count > 0) {
+    WEFT_TRY(refuse_quantisation(job, "--calibration quantises to 8 bits per channel", error));
   }
   const weft_status status =
       run_calibration_load(&job->calibration, path, &job->data, &job->graph, &job->not_a_network);
   if (status == WEFT_OK) {
-    return WEFT_OK;
+    return refuse_quantisation(job, "the model is quantised already", error);
   }
   if ((job->stages.set & WEFT_DATAPATH_STAGES) != 0 || has_arrays(job)) {
     return WEFT_FAIL(error, status, "%s", job->not_a_network.message);
@@ -148,7 +165,11 @@ static weft_status open_model(vectors_job *job, const char *path, weft_model_cas
 
 static weft_status write_model(vectors_job *job, const char *path, weft_error *error) {
   weft_model_cases model = {.name = basename(path), .graph = &job->graph, .pruning = &job->pruning};
+  WEFT_TRY(refuse_random_options(job, error));
   WEFT_TRY(open_model(job, path, &model, error));
+  if (job->roundings.set != 0) {
+    cli_set_rounding(&job->graph, (weft_rounding)__builtin_ctz(job->roundings.set));
+  }
   if (job->layers.count > 0) {
     WEFT_TRY(choose_layers(job, &model, error));
   }
@@ -163,6 +184,7 @@ static weft_status write_random(vectors_job *job, weft_error *error) {
         error, WEFT_ERR_ARGUMENT,
         "--layer, --input, --calibration and --sparsity are for a model, not for --random");
   }
+  WEFT_TRY(refuse_quantisation(job, "random cases have no floats", error));
   // Without --kind, layers come only if a stage of theirs is written.
   random->streams = job->kinds.set == 0 || (job->kinds.set & 1U) != 0;
   random->layers = job->kinds.set == 0 ? (job->options.stages & WEFT_DATAPATH_STAGES) != 0
@@ -269,8 +291,8 @@ static weft_status parse(cli_call *call, vectors_job *job, weft_error *error) {
        &random->max_size},
       {"max-channels", "N", "random: a layer's channels (default 16)", cli_positive,
        &random->max_channels},
-      {"rounding", "R,...", "random: double, single, even (default all)", cli_choose_some,
-       &job->roundings},
+      {"rounding", "R,...", "double, single, even (default: the model's, or all at random)",
+       cli_choose_some, &job->roundings},
       {"type", "T,...", "random: int8, uint8 (default both)", cli_choose_some, &job->types},
   };
   WEFT_TRY(cli_parse(call, table, CLI_COUNT(table), error));

@@ -317,6 +317,14 @@ TEST(Models, GiveTheTensorsOfAGoldenInference) {
   EXPECT_EQ(again.Values<uint8_t>(last, "outputs"), whole.Values<uint8_t>(last, "outputs"));
 }
 
+TEST(Models, TakeTheRoundingOfTheDesign) {
+  const Set usual({kDemoModel, "--stage", "outputs"});
+  const Set single({kDemoModel, "--stage", "outputs", "--rounding", "single"});
+  EXPECT_STREQ(json_string_value(usual.Get(0, {"layer", "rounding"})), "double");
+  EXPECT_STREQ(json_string_value(single.Get(0, {"layer", "rounding"})), "single");
+  EXPECT_NE(ReadText(single.File(0, "outputs.hex")), ReadText(usual.File(0, "outputs.hex")));
+}
+
 TEST(Models, ThatCannotRunStillGiveTheDecodersStages) {
   const Set tensor({"--random", "1", "--kind", "layer", "--type", "int8", "--form", "npy"});
   const std::string lone = tensor.File(0, "weights.npy");
@@ -416,6 +424,10 @@ TEST(Options, ThatMakeNoSenseAreRefused) {
   ExpectRefused(model + Words{"--subset", "4,8"}, "one subset size");
   ExpectRefused(model + Words{"--calibration", "x.npy"}, "quantised already");
   ExpectRefused(model + Words{"--calibration", "x.npy", "--bits", "4"}, "leave out --bits");
+  ExpectRefused(model + Words{"--bits", "4"}, "quantised already; leave out --bits");
+  ExpectRefused(random + Words{"--block", "16"}, "leave out --bits");
+  ExpectRefused(model + Words{"--max-subsets", "9"}, "are for --random");
+  ExpectRefused(model + Words{"--rounding", "single,even"}, "one rounding mode");
   ExpectRefused(model + Words{"--layer", "99"}, "nor numbers from 0 to");
   ExpectRefused(model + Words{"--layer", "1"}, "no 8-bit weights in the chosen layers");
   ExpectRefused({"vectors", "-o", scratch / "set", scratch / "absent.tflite"}, "No such file");
