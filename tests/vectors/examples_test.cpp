@@ -51,6 +51,13 @@ TEST_F(Examples, TheTutorialsCommandsPass) {
       {"sh", "-c", "cd" + Quoted({scratch_ / "."}) + " && " + block[2] + " && " + block[3]});
 }
 
+TEST_F(Examples, AMissingSetOrSourceGivesOneLine) {
+  EXPECT_EQ(Run({"examples/simulate", "absent"}).err, "absent is not a set of vectors.\n");
+  const Outcome outcome = Run({"examples/simulate", kConformance, "absent.sv"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_EQ(outcome.err, "There is no source file absent.sv.\n");
+}
+
 TEST_F(Examples, TheDecoderConformsUnderIcarus) {
   ExpectToPass(Words{"examples/simulate", kConformance} + kExampleSchemes);
 }
