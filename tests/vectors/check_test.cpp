@@ -166,17 +166,17 @@ TEST(Causes, OfWrongArithmetic) {
   const auto sums = set.Values<int32_t>(0, "accumulators");
   const auto filters = set.Values<weft_filter>(0, "filters");
   const int64_t zero_point = set.Integer(0, {"layer", "out_zero_point"});
-  const auto requantised = [&](weft_rounding rounding, int64_t low) {
+  const auto requantised = [&](weft_rounding rounding, int64_t limit) {
     return Judge<int8_t>(
         set, "outputs", Each([&](int32_t, size_t i) {
           return std::clamp<int64_t>(
               weft_rescale(sums[i], filters[i % filters.size()].multiplier, rounding) + zero_point,
-              low, 127);
+              -limit, limit - 1);
         }));
   };
-  EXPECT_THAT(requantised(WEFT_ROUND_SINGLE, -128),
+  EXPECT_THAT(requantised(WEFT_ROUND_SINGLE, 128),
               AllOf(HasSubstr("rounding mode: the design rounds once"), HasSubstr("mantissa ")));
-  EXPECT_THAT(requantised(WEFT_ROUND_DOUBLE, INT32_MIN), HasSubstr("wrap instead of saturating"));
+  EXPECT_THAT(requantised(WEFT_ROUND_DOUBLE, INT32_MAX), HasSubstr("wrap instead of saturating"));
 
   const auto cause = [&](const Edit &edit) { return Judge<int32_t>(set, "accumulators", edit); };
   EXPECT_THAT(
