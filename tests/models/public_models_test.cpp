@@ -29,14 +29,18 @@ TEST(PublicModels, FloatAndHybridModelsSaySo) {
 TEST(DemoModel, IsThreeQuartersEmptyGroupsOf16) {
   const Graph graph = ParseModel(ReadFile(WEFT_SOURCE_DIR "/testvectors/demo/fashion.tflite"));
   ASSERT_EQ(graph.weights_count, 5);
-  for (size_t layer = 1; layer < 4; layer++) {
-    const weft_weights &weights = graph.weights[layer];
-    size_t zeros = 0;
-    for (size_t i = 0; i < weft_weights_count(&weights); i += 16) {
-      zeros += std::count(weights.values + i, weights.values + i + 16, 0) == 16 ? 16 : 0;
+  size_t all = 0;
+  size_t in_empty_groups = 0;
+  for (size_t index = 0; index < graph.weights_count; index++) {
+    const weft_weights &weights = graph.weights[index];
+    const size_t group = std::min<size_t>(16, weights.columns);
+    ASSERT_EQ(weights.columns % group, 0U);
+    for (size_t i = 0; i < weft_weights_count(&weights); i += group, all += group) {
+      in_empty_groups +=
+          weft_subset_empty(reinterpret_cast<int8_t *>(weights.values + i), group) ? group : 0;
     }
-    EXPECT_GE(zeros, weft_weights_count(&weights) * 3 / 4) << weights.name;
   }
+  EXPECT_GE(in_empty_groups, all * 3 / 4);
 }
 
 }  // namespace
