@@ -43,6 +43,7 @@ foreach(tier IN LISTS tiers)
 endforeach()
 
 weft_add_bench(weft_source_speed SOURCES sources.c LIBRARIES weft_formats)
+weft_add_bench(weft_tune_bench SOURCES tune.c LIBRARIES weft_formats weft_run weft_tune)
 
 if(WEFT_RTL)
   weft_add_bench(weft_accelerator_speed SOURCES accelerator.c LIBRARIES weft_rtl weft_formats)
