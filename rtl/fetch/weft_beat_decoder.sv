@@ -51,6 +51,7 @@ module weft_beat_decoder
   output logic                     out_last_o,
   output stream_status_e           out_status_o
 );
+  localparam int unsigned Half = SubsetSize / 2;
   typedef logic [SubsetSize-1:0][3:0] subset_classes_t;
   typedef logic [SubsetSize-1:0][2:0] subset_widths_t;
 
@@ -84,10 +85,13 @@ module weft_beat_decoder
   logic [Subsets-1:0][4*SubsetSize-1:0] class_parts;
   assign class_parts = (4 * Lanes)'(headers_i);
 
-  // Brings a subset's classes, which lie back to back, to the lanes that have a code.
+  // Brings a subset's classes, which lie back to back, to the lanes that have a code. The upper
+  // half skips the lower's in one step, which halves the chain of multiplexers.
   function automatic subset_classes_t classes_of(logic [4*SubsetSize-1:0] fields,
                                                  logic [SubsetSize-1:0] present);
     subset_classes_t waiting = headers_beat_q.coding.class_bits == 3'd4 ? fields : '0;
+    subset_classes_t upper = '0;
+    logic [Half:0] skip = 1;  // one-hot
     for (int unsigned bits = 1; bits < 4; bits++) begin
       if (headers_beat_q.coding.class_bits == 3'(bits)) begin
         for (int unsigned i = 0; i < SubsetSize; i++) begin
@@ -95,7 +99,10 @@ module weft_beat_decoder
         end
       end
     end
+    for (int unsigned i = 0; i < Half; i++) skip <<= present[i];
+    for (int unsigned n = 0; n <= Half; n++) upper |= skip[n] ? waiting >> 4 * n : '0;
     for (int unsigned i = 0; i < SubsetSize; i++) begin
+      if (i == Half) waiting = upper;
       classes_of[i] = waiting[0];
       waiting >>= {present[i], 2'b00};
     end
@@ -121,10 +128,9 @@ module weft_beat_decoder
   endfunction
 
   beat_t sizes_beat_q;
-  logic [Subsets-1:0][3:0] sizes_planes_q;
   subset_widths_t [Subsets-1:0] sizes_widths_q;
   logic [Subsets-1:0][SubsetSize-1:0] sizes_present_q;
-  logic [Subsets-1:0][SubsetSize-1:0][3:0] sizes_classes_q;
+  logic [Subsets-1:0][SubsetSize-1:0][3:0] sizes_classes_q;  // or the planes, in lane 0
   logic bad_header_q;  // earlier in this stream
   always_ff @(posedge clk_i) begin
     if (to_sizes) begin
@@ -144,7 +150,7 @@ module weft_beat_decoder
             bad_header = 1'b1;
             planes     = '0;
           end
-          sizes_planes_q[s] <= planes;
+          sizes_classes_q[s][0] <= planes;
           ends[s] = bit_count_t'(planes * SubsetSize);
         end
       end
@@ -171,14 +177,12 @@ module weft_beat_decoder
   assign body_last_o = sizes_beat_q.last;
 
   beat_t bodies_beat_q;
-  logic [Subsets-1:0][3:0] bodies_planes_q;
   subset_widths_t [Subsets-1:0] bodies_widths_q;
   logic [Subsets-1:0][SubsetSize-1:0] bodies_present_q;
   logic [Subsets-1:0][SubsetSize-1:0][3:0] bodies_classes_q;
   always_ff @(posedge clk_i) begin
     if (to_bodies) begin
       bodies_beat_q    <= sizes_beat_q;
-      bodies_planes_q  <= sizes_planes_q;
       bodies_widths_q  <= sizes_widths_q;
       bodies_present_q <= sizes_present_q;
       bodies_classes_q <= sizes_classes_q;
@@ -195,7 +199,7 @@ module weft_beat_decoder
       .enable_i (to_out),
       .body_i   (bodies_i[8*SubsetSize*s+:8*SubsetSize]),
       .raw_i    (bodies_beat_q.coding.raw),
-      .planes_i (bodies_planes_q[s]),
+      .planes_i (bodies_classes_q[s][0]),
       .classed_i(bodies_beat_q.coding.classed),
       .present_i(bodies_present_q[s]),
       .classes_i(bodies_classes_q[s]),

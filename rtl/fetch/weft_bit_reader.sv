@@ -55,21 +55,28 @@ module weft_bit_reader
   stream_status_e fault_q, fault_d;
   logic bus_error_q, bus_error_d;
 
-  // How far the take reaches from the start of the current word.
+  // How far the take reaches from the start of the current word. Every earlier stage waits for the
+  // verdict on it, so nothing stands between this sum and its comparisons.
   logic [ReachBits-1:0] reach;
-  logic signed [ReachBits-1:0] last_bit;
-  logic signed [30:0] last_byte;
   logic [LevelBits-1:0] words_touched, words_finished;
+  logic arrived;
   assign reach          = ReachBits'(offset_q) + ReachBits'(take_bits_i);
-  assign last_bit       = reach - 1'b1;
-  assign last_byte      = 31'(last_bit) >>> 3;
-  assign words_touched  = last_bit[OffsetBits+:LevelBits] + 1'b1;
   assign words_finished = reach[OffsetBits+:LevelBits];
+  assign words_touched  = words_finished + LevelBits'(reach[OffsetBits-1:0] != '0);
+  assign arrived        = reach <= {level_i, OffsetBits'(0)};
+
+  // The region's last byte is far if no take can reach it. Otherwise its low bits say where it is.
+  logic far;
+  logic signed [ReachBits:0] before_last_byte, after_last_byte;
+  assign far              = !last_byte_q[30] && last_byte_q[29:ReachBits-4] != '0;
+  assign before_last_byte = {last_byte_q[ReachBits-3:0], 3'b000};
+  assign after_last_byte  = before_last_byte + (ReachBits + 1)'(8);
 
   always_comb begin
     if (fault_q != StreamOk) fault_d = fault_q;
-    else if (last_byte > last_byte_q) fault_d = StreamTruncated;
-    else if (take_last_i && last_byte != last_byte_q) fault_d = StreamTrailing;
+    else if (!far && signed'({1'b0, reach}) > after_last_byte) fault_d = StreamTruncated;
+    else if (take_last_i && (far || signed'({1'b0, reach}) <= before_last_byte))
+      fault_d = StreamTrailing;
     else fault_d = StreamOk;
   end
 
@@ -77,7 +84,7 @@ module weft_bit_reader
   assign asked          = open_q && take_valid_i;
   assign faulty         = fault_d != StreamOk;
   assign draining       = faulty && take_last_i && last_byte_q >= 0;
-  assign take_ready_o   = open_q && (faulty ? !draining : level_i >= words_touched);
+  assign take_ready_o   = open_q && (faulty ? !draining : arrived);
   assign take           = take_valid_i && take_ready_o;
   assign close          = take && take_last_i;
   assign extent_ready_o = !open_q || close;
@@ -136,7 +143,7 @@ module weft_bit_reader
     logic [PartBits-1:0] odd = ring[(chunk|1)%Parts];
     logic [PartBits-1:0] from_odd = {PartBits{1'b1}} << coarse ^ {PartBits{!chunk[0]}};
     logic [PartBits-1:0] merged = Parts == 1 ? ring[0] : odd & from_odd | even & ~from_odd;
-    logic [2*PartBits-1:0] twice = {merged, merged};
+    logic [2*PartBits-2:0] twice = (2 * PartBits - 1)'({merged, merged});
     return twice[(Aligned ? coarse : position % PartBits)+:PartBits];
   endfunction
 
