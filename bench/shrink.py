@@ -18,6 +18,7 @@ SHARED = ROOT / os.environ.get("WEFT_SHARED", "../shared")
 CASES = {
     "small": ("resnet8_int8", []),
     "large": ("resnet_large_int8", []),
+    "cycles-one-shot": ("resnet_large_int8", ["--objective", "cycles", "--epochs", "0"]),
     "cycles": ("resnet_large_int8", ["--objective", "cycles"]),
 }
 
@@ -66,7 +67,7 @@ def main() -> None:
     parser.add_argument("--weft", type=Path, default=ROOT / "build" / "weft")
     parser.add_argument("--engine", default="rtl", help="host takes cycles from the cycle model")
     options = parser.parse_args()
-    print(f"{'':28}{'auto':>9} {'Arm':>9} {'cycles':>9} {'top-1':>6}")
+    print(f"{'':40}{'auto':>9} {'Arm':>9} {'cycles':>9} {'top-1':>6}")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         train, test = save_rows(folder, "train4000"), save_rows(folder, "test1000")
@@ -74,14 +75,14 @@ def main() -> None:
             stem, flags = CASES[case]
             model, shrunk = SHARED / "models" / f"{stem}.tflite", folder / "shrunk.tflite"
             line, inference = describe(options.weft, model, test, options.engine)
-            print(f"{stem:28}{line}", flush=True)
+            print(f"{stem:40}{line}", flush=True)
             start = child_seconds()
             rows = ["--calibration", train[0], "--labels", train[1]]
             weft(options.weft, "shrink", model, "-o", shrunk, *rows, "--max-drop", 1, *flags)
             seconds = child_seconds() - start
             line, _ = describe(options.weft, shrunk, test, options.engine)
             print(
-                f"{'  shrink ' + ' '.join(flags):28}{line}  {seconds:.0f} s of CPU;"
+                f"{'  shrink ' + ' '.join(flags):40}{line}  {seconds:.0f} s of CPU;"
                 f" 50 inferences a row take {50 * 4000 * inference:.0f} s",
                 flush=True,
             )

@@ -46,6 +46,16 @@ weft_status weft_graph_copy(const weft_graph *graph, weft_graph *copy, weft_erro
   return status;
 }
 
+double weft_graph_macs(const weft_graph *graph) {
+  double macs = 0;
+  for (size_t l = 0; l < graph->layer_count; l++) {
+    if (weft_layer_has_filters(&graph->layers[l])) {
+      macs += (double)weft_conv_macs(&graph->layers[l].conv);
+    }
+  }
+  return macs;
+}
+
 bool weft_layer_is_changeable(const weft_graph *graph, size_t layer) {
   const weft_layer *own = &graph->layers[layer];
   size_t users = 0;

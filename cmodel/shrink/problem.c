@@ -70,8 +70,9 @@ typedef struct {
 } sums;
 
 // The other operand of a residual add, if it is already computed: this layer can mend its errors.
-static size_t find_skip(const shrink_activations *live, const weft_layer *layer) {
+static size_t find_skip(const shrink_activations *live, size_t index) {
   const weft_graph *graph = live->graph;
+  const weft_layer *layer = &graph->layers[index];
   const weft_layer *add = &graph->layers[live->last_use[layer->output]];
   const int32_t lowest = weft_lowest(layer->conv.activation_type);
   if (add->op != WEFT_OP_ADD || layer->conv.out_zero_point <= layer->conv.out_min ||
@@ -345,7 +346,7 @@ weft_status shrink_observe(shrink_problem *problem, size_t layer,
             .layer = own,
             .original = original,
             .changed = changed,
-            .skip = find_skip(changed, own),
+            .skip = find_skip(original, layer),
             .width = width,
             .x = POOL_NEW(pool, float, BATCH *width),
             .drift = POOL_NEW(pool, float, BATCH *width),

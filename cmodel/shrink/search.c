@@ -5,12 +5,14 @@
 #include "shrink/fit.h"
 #include "weft/random.h"
 
-enum { MOST_HELD_OUT = 5000, MOST_FITS = 10, MOST_TUNINGS = 3 };
+enum { MOST_HELD_OUT = 5000, MOST_JUDGED_ELEMENTS = 1 << 26, MOST_FITS = 10, MOST_TUNINGS = 3 };
 
 // The first candidate aims at this distortion.
 static const double FIRST_DISTORTION = 0.01;
 // The search ends once prices within and past the budget are this close.
 static const double CLOSE_PRICES = 1.05;
+// Or once a candidate spends this much of the budget.
+static const double SPENT = 0.97;
 // Fine-tuning mends about this factor in price.
 static const double TUNING_GAIN = 1.4;
 
@@ -98,7 +100,7 @@ static weft_status tune(search *s, weft_graph *graph, bool *tuned, weft_error *e
   weft_status status = options->tune(options->context, &other, s->fitter.masks, &s->fitter.samples,
                                      s->tunings++, error);
   status = status == WEFT_OK ? held_out_distortion(s, &other, &after, error) : status;
-  *tuned = after <= before;
+  *tuned = after < before || options->metric == WEFT_METRIC_USER;
   if (*tuned) {
     const weft_graph untuned = *graph;
     *graph = other;
@@ -158,6 +160,9 @@ static weft_status close_in(search *s, double price, int tries, bool tuned, brac
     weft_candidate candidate = {.tuned = tuned};
     WEFT_TRY(try_price(s, price, &candidate, error));
     *(candidate.within_budget ? &known->low : &known->high) = price;
+    if (candidate.within_budget && candidate.verdict.bound > SPENT * s->options->max_drop) {
+      break;
+    }
     price = next_price(*known, price, candidate.verdict.bound, s->options->max_drop);
   }
   return WEFT_OK;
@@ -183,6 +188,15 @@ static weft_status explore(search *s, double price, weft_error *error) {
   return tunes ? close_in(s, price, MOST_TUNINGS, true, &known, error) : WEFT_OK;
 }
 
+static size_t most_held_out(const weft_graph *graph) {
+  size_t elements = 1;
+  for (size_t o = 0; o < graph->output_count; o++) {
+    bool chooses = false;
+    elements += weft_shape_elements(&graph->tensors[weft_judged_tensor(graph, o, &chooses)].shape);
+  }
+  return weft_min_size(MOST_HELD_OUT, 2 + MOST_JUDGED_ELEMENTS / elements);
+}
+
 static weft_status split_rows(search *s, const weft_array *inputs, const weft_array *labels,
                               size_t rows, weft_error *error) {
   const bool holds_out = s->options->metric != WEFT_METRIC_USER;
@@ -199,7 +213,7 @@ static weft_status split_rows(search *s, const weft_array *inputs, const weft_ar
     order[i] = order[other];
     order[other] = i;
   }
-  const size_t held = holds_out ? weft_min_size(rows / 2, MOST_HELD_OUT) : 0;
+  const size_t held = holds_out ? weft_min_size(rows / 2, most_held_out(s->fitter.original)) : 0;
   s->fitter.samples = (weft_samples){inputs, labels, order + held, rows - held};
   s->result->fitted_rows = rows - held;
   const weft_samples held_out = {inputs, labels, order, held};

@@ -19,13 +19,7 @@ static const float CORRELATION_TRUST = 0.9F;
 enum { MOST_ROWS = 512, LEAST_ROWS = 16, MOST_CURVED_FILTERS = 2048, PROBE_EFFORT = 2 };
 
 static weft_samples affordable(const shrink_fitter *fitter, double macs) {
-  const weft_graph *graph = fitter->original;
-  double per_row = 1;
-  for (size_t l = 0; l < graph->layer_count; l++) {
-    if (weft_layer_has_filters(&graph->layers[l])) {
-      per_row += (double)weft_conv_macs(&graph->layers[l].conv);
-    }
-  }
+  const double per_row = 1 + weft_graph_macs(fitter->original);
   weft_samples samples = fitter->samples;
   samples.count =
       weft_min_size(samples.count, (size_t)fmin(fmax(macs / per_row, LEAST_ROWS), MOST_ROWS));

@@ -86,6 +86,21 @@ TEST_F(ShrinkCommand, HarmfulFineTuningIsLeftOut) {
               HasSubstr("2 epochs did no better"));
 }
 
+TEST_F(ShrinkCommand, SortedAndTunedForCyclesTheFileIsWhatWasJudged) {
+  const Json report = WeftJson(With({"--objective", "cycles", "--min-snr", "12"}));
+  EXPECT_LT(Number(report, {"after", "cycles"}), Number(report, {"before", "cycles"}) * 0.97);
+  const Graph original = Load(kDemoModel);
+  Graph written = Load(out_);
+  Graph logits;
+  Must(weft_graph_copy(&original, &logits, Error()));
+  bool chooses = false;
+  for (Graph *graph : {&logits, &written}) {
+    graph->outputs[0] = weft_judged_tensor(graph, 0, &chooses);
+  }
+  Rows fresh(original, 100, 7);
+  EXPECT_GT(Drift(logits, written, &fresh).snr_db, 11);
+}
+
 TEST_F(ShrinkCommand, WeightsAloneGiveSafetensors) {
   const std::string weights = SaveArray(folder_ / "w.npy", WEFT_INT8, {2, {32, 64}});
   const std::string out = folder_ / "w.safetensors";
@@ -101,6 +116,7 @@ TEST_F(ShrinkCommand, RefusalsLeaveNothingBehind) {
   ExpectRefused(With({"-o", x_}), "x.npy");
   ExpectRefused(With({"--export-masks", out_}), "two outputs");
   ExpectRefused(With({"--max-drop", "0", "--sparsity", "0.5"}), "changes no output");
+  ExpectRefused(With({"-o", folder_ / "small.onnx"}), "is TFLite, not ONNX");
   ExpectRefused(With({"--rows", "1"}), "too few calibration rows");
   ExpectRefused(With({"--eval", "false"}), "status 1");
   ExpectRefused(With({"--eval", "echo"}), "must end with a number");

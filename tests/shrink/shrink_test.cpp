@@ -48,7 +48,10 @@ TEST_F(Shrink, MeetsAnSnrBudgetOnFreshRowsAndUsesIt) {
 TEST_F(Shrink, DependsOnTheSeedAlone) {
   rows_ = 100;
   const Graph first = Shrunk(original_);
-  const Graph again = Shrunk(original_);
+  // A copy lies elsewhere in memory.
+  Graph copy;
+  Must(weft_graph_copy(&original_, &copy, Error()));
+  const Graph again = Shrunk(copy);
   options_.seed = 2;
   const Graph other = Shrunk(original_);
   EXPECT_EQ(FreshDrift(first, again).largest_change, 0);

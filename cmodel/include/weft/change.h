@@ -14,6 +14,9 @@ WEFT_BEGIN_DECLS
 // Fills an empty `copy`, and leaves it empty on failure.
 weft_status weft_graph_copy(const weft_graph *graph, weft_graph *copy, weft_error *error);
 
+// Multiplications in one dense inference.
+double weft_graph_macs(const weft_graph *graph);
+
 // Whether the layer has weights, and no other layer shares them.
 bool weft_layer_is_changeable(const weft_graph *graph, size_t layer);
 
