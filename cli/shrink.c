@@ -27,6 +27,7 @@ static const double MOST_UNASKED_MACS = 1e12;
 
 typedef struct {
   const char *model;
+  char *found;  // the model in the folder that was named
   const char *paths[OUTPUT_COUNT];
   const char *mask_path, *eval;
   bool verbose, epochs_given;
@@ -120,11 +121,6 @@ static weft_status parse_arguments(cli_call *call, shrink_job *job, weft_error *
 static weft_status open_output(shrink_job *job, const weft_source *source, int index,
                                weft_error *error) {
   const char *path = job->paths[index];
-  for (int other = 0; other < index; other++) {
-    if (job->paths[other] != NULL && strcmp(job->paths[other], path) == 0) {
-      return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "%s is named for two outputs", path);
-    }
-  }
   WEFT_TRY(weft_source_refuse_overwrite(source, path, error));
   WEFT_TRY(run_data_protect(&job->data, job->model, path, error));
   if (job->mask_path != NULL) {
@@ -157,8 +153,9 @@ static weft_status open_files(shrink_job *job, weft_error *error) {
   for (int i = 0; status == WEFT_OK && i < OUTPUT_COUNT; i++) {
     status = job->paths[i] != NULL ? open_output(job, &source, i, error) : WEFT_OK;
   }
+  job->model = job->found = strdup(source.path);
   weft_source_close(&source);
-  return status;
+  return job->found != NULL ? status : WEFT_OUT_OF_MEMORY(error);
 }
 
 static weft_status lower(shrink_job *job, const weft_graph *real, weft_error *error) {
@@ -407,6 +404,7 @@ static weft_status run(cli_call *call, weft_error *error) {
   weft_graph_free(&job.pruned);
   weft_graph_free(&job.changed);
   run_data_close(&job.data);
+  free(job.found);
   return status;
 }
 
