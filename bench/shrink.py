@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """The figures of docs/shrink.md: shrinks the CIFAR-10 ResNets and scores them on the test set."""
 
 import argparse
