@@ -44,14 +44,14 @@ static dnnl_primitive_desc_t design(dnnl_engine_t engine, const weft_conv *conv,
   const weft_axis x = conv->x;
   const int32_t after = (x.output - 1) * x.stride + x.kernel - x.input - x.pad;
   dnnl_primitive_desc_t result;
-  must(is_matrix(conv) ? dnnl_inner_product_forward_primitive_desc_create(
-                             &result, engine, dnnl_forward_inference, forms[SOURCE], forms[WEIGHTS],
-                             forms[BIAS], forms[RESULT], scaled)
-                       : dnnl_convolution_forward_primitive_desc_create(
-                             &result, engine, dnnl_forward_inference, dnnl_convolution_direct,
-                             forms[SOURCE], forms[WEIGHTS], forms[BIAS], forms[RESULT],
-                             (dnnl_dims_t){x.stride, x.stride}, NULL, (dnnl_dims_t){x.pad, x.pad},
-                             (dnnl_dims_t){after, after}, scaled));
+  must(is_matrix(conv)
+           ? dnnl_inner_product_forward_primitive_desc_create(
+                 &result, engine, dnnl_forward_inference, forms[SOURCE], forms[WEIGHTS],
+                 forms[BIAS], forms[RESULT], scaled)
+           : dnnl_convolution_forward_primitive_desc_create(
+                 &result, engine, dnnl_forward_inference, dnnl_convolution_direct, forms[SOURCE],
+                 forms[WEIGHTS], forms[BIAS], forms[RESULT], (dnnl_dims_t){x.stride, x.stride},
+                 NULL, (dnnl_dims_t){x.pad, x.pad}, (dnnl_dims_t){after, after}, scaled));
   dnnl_primitive_attr_destroy(scaled);
   return result;
 }

@@ -16,7 +16,8 @@ typedef struct {
 // that of weft_square_conv() on uint8 activations, with `percent` of its groups of 16 empty.
 bench_network *bench_open_model(const char *path, weft_error *error);
 bench_network *bench_open_layer(int32_t size, int32_t in_channels, int32_t out_channels,
-                                int32_t kernel, int32_t stride, bool depthwise, int32_t percent, weft_error *error);
+                                int32_t kernel, int32_t stride, bool depthwise, int32_t percent,
+                                weft_error *error);
 void bench_close(bench_network *network);
 
 // The first input or output, and its size.

@@ -27,7 +27,7 @@ typedef struct {
 static double mean_log_scale(const weft_weights *weights) {
   double sum = 0;
   for (size_t f = 0; f < weft_weights_filters(weights); f++) {
-    sum += log(weights->scales[f]);
+    sum += log((double)weights->scales[f]);
   }
   return sum / (double)weft_weights_filters(weights);
 }

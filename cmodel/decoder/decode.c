@@ -61,7 +61,7 @@ static void decode_subsets(const weft_descriptor *descriptor, weft_bit_reader *r
 
 weft_stream_status weft_decode(const weft_descriptor *descriptor, weft_memory memory,
                                int8_t *deltas) {
-  weft_bit_reader readers[WEFT_MAX_REGIONS];
+  weft_bit_reader readers[WEFT_MAX_REGIONS] = {{0}};
   const weft_stream_status status = open_regions(descriptor, memory, readers);
   if (status != WEFT_STREAM_OK) {
     return status;
@@ -107,7 +107,7 @@ weft_status weft_stream_split(const weft_descriptor *descriptor, weft_memory mem
                               uint32_t subsets, weft_descriptor *head, weft_descriptor *rest,
                               weft_error *error) {
   const weft_descriptor whole = *descriptor;
-  weft_bit_reader readers[WEFT_MAX_REGIONS];
+  weft_bit_reader readers[WEFT_MAX_REGIONS] = {{0}};
   weft_stream_status status = open_regions(&whole, memory, readers);
   if (status == WEFT_STREAM_OK) {
     const uint32_t granule = weft_slice_granule(&whole);

@@ -73,7 +73,7 @@ void weft_plan_classes(const weft_census *census, const weft_class_search *s,
   candidate best = {.bytes = UINT64_MAX};
   for (uint8_t g = 0; g <= WEFT_MOST_GROUP_LOG2; g = g == 0 ? WEFT_LEAST_GROUP_LOG2 : g + 1) {
     for (int z = 0; z <= 1; z++) {
-      for (uint8_t c = 0; c <= WEFT_MAX_CLASS_BITS; c++) {
+      for (uint8_t c = 0; c <= (uint8_t)WEFT_MAX_CLASS_BITS; c++) {
         const candidate next =
             weigh(s, census, (weft_class_format){.group_log2 = g, .masked = z, .class_bits = c});
         best = next.bytes < best.bytes ? next : best;

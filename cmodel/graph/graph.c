@@ -85,19 +85,23 @@ weft_status weft_graph_add_layer(weft_graph *graph, const weft_layer *layer, wef
     return WEFT_OUT_OF_MEMORY(error);
   }
   graph->layers = layers;
-  weft_layer copy = *layer;
-  copy.inputs = weft_duplicate(layer->inputs, layer->input_count * sizeof *layer->inputs);
-  bool copied = copy.inputs != NULL;
-  if (weft_layer_has_filters(layer)) {
-    copy.conv.filters =
-        weft_duplicate(layer->conv.filters, (size_t)layer->conv.out_channels * sizeof(weft_filter));
-    copied = copied && copy.conv.filters != NULL;
-  }
-  if (!copied) {
-    free_layer(&copy);
+  const bool has_filters = weft_layer_has_filters(layer);
+  size_t *inputs = weft_duplicate(layer->inputs, layer->input_count * sizeof *layer->inputs);
+  weft_filter *filters =
+      has_filters
+          ? weft_duplicate(layer->conv.filters, (size_t)layer->conv.out_channels * sizeof *filters)
+          : NULL;
+  if (inputs == NULL || (has_filters && filters == NULL)) {
+    free(inputs);
+    free(filters);
     return WEFT_OUT_OF_MEMORY(error);
   }
-  layers[graph->layer_count++] = copy;
+  weft_layer *copy = &layers[graph->layer_count++];
+  *copy = *layer;
+  copy->inputs = inputs;
+  if (has_filters) {
+    copy->conv.filters = filters;
+  }
   return WEFT_OK;
 }
 

@@ -23,7 +23,8 @@ static bool same_from(const weft_shape *a, int32_t first_of_a, const weft_shape 
 weft_status weft_count_rows(const weft_tensor *tensor, const weft_array *array, size_t *rows,
                             weft_error *error) {
   if (array->type != tensor->type) {
-    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "wrong type: the array is %s, and input '%s' takes %s",
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
+                     "wrong type: the array is %s, and input '%s' takes %s",
                      weft_dtype_name(array->type), tensor->name, weft_dtype_name(tensor->type));
   }
   const weft_shape *given = &array->shape;
@@ -33,7 +34,8 @@ weft_status weft_count_rows(const weft_tensor *tensor, const weft_array *array, 
   const bool fits = same_from(given, 0, wanted, 0) || same_from(given, 1, wanted, 0) ||
                     (wanted->rank > 1 && same_from(given, 1, wanted, 1));
   if (!fits || per_row == 0 || elements % per_row != 0) {
-    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "wrong shape: the array is %s, and input '%s' takes rows of %s",
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
+                     "wrong shape: the array is %s, and input '%s' takes rows of %s",
                      weft_shape_format(given).text, tensor->name, weft_shape_format(wanted).text);
   }
   *rows = elements / per_row;

@@ -8,7 +8,8 @@ namespace {
 
 // The golden engine, but for one output element from its second call on.
 struct FaultyEngine : weft_engine {
-  FaultyEngine(weft_engine *good, bool forgets) : weft_engine{"faulty", Run, nullptr}, good_(good), forgets_(forgets) {}
+  FaultyEngine(weft_engine *good, bool forgets)
+      : weft_engine{"faulty", Run, nullptr}, good_(good), forgets_(forgets) {}
 
   static weft_status Run(weft_engine *base, size_t layer, void *const *tensors, weft_error *error) {
     auto *self = static_cast<FaultyEngine *>(base);

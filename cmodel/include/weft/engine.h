@@ -32,7 +32,8 @@ void weft_golden_operator(const weft_graph *graph, const weft_layer *layer, void
 weft_status weft_tensors_create(const weft_graph *graph, void ***tensors, weft_error *error);
 void weft_tensors_free(void **tensors);
 
-// Runs every layer in order. The caller has filled the graph's inputs; every tensor keeps its value.
+// Runs every layer in order. The caller has filled the graph's inputs; every tensor keeps its
+// value.
 weft_status weft_walk(const weft_graph *graph, weft_engine *engine, void *const *tensors,
                       weft_error *error);
 
