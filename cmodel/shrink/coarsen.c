@@ -88,7 +88,7 @@ static void choose_steps(const shrink_coarsener *c, double price, float *steps) 
   }
   double mean = 0;
   for (size_t f = 0; f < problem->filters; f++) {
-    mean += c->spread[f] * sqrt(c->rounder.importance[f]) / (double)problem->filters;
+    mean += c->spread[f] * sqrt((double)c->rounder.importance[f]) / (double)problem->filters;
   }
   for (size_t f = 0; f < problem->filters; f++) {
     const double step =

@@ -31,6 +31,7 @@ static weft_status factorise(shrink_factor *factor, const float *matrix, size_t 
     ranks[i] = (ranked){matrix != NULL ? matrix[i * n + i] : 1, (uint32_t)i};
   }
   qsort(ranks, n, sizeof *ranks, by_variance);
+  // NOLINTBEGIN(clang-analyzer-core.NullDereference): pool_check() has seen to it
   for (size_t i = 0; i < n; i++) {
     const size_t a = factor->order[i] = ranks[i].index;
     for (size_t j = 0; matrix != NULL && j <= i; j++) {
@@ -38,6 +39,7 @@ static weft_status factorise(shrink_factor *factor, const float *matrix, size_t 
       factor->lower[i * n + j] = matrix[a > b ? a * n + b : b * n + a];
     }
   }
+  // NOLINTEND(clang-analyzer-core.NullDereference)
   if (matrix == NULL) {
     return WEFT_OK;
   }

@@ -122,7 +122,7 @@ void weft_backward_load(weft_backward *pass, void *const *tensors) {
 VECTORISED static void zero_outside(const float *restrict values, float low, float high,
                                     size_t count, float *restrict gradient) {
   for (size_t i = 0; i < count; i++) {
-    gradient[i] = (values[i] > low) & (values[i] < high) ? gradient[i] : 0;
+    gradient[i] = ((values[i] > low) & (values[i] < high)) ? gradient[i] : 0;
   }
 }
 

@@ -38,7 +38,7 @@ void weft_backward_run(weft_backward *pass, float *const *weights,
 void weft_real_values(const weft_tensor *tensor, const void *data, float *values);
 
 // The steps of weft_backward_run(). Each may overwrite the gradient of the layer's output.
-void weft_backward_conv(weft_backward *pass, size_t layer, const float *weights,
+void weft_backward_conv(weft_backward *pass, size_t index, const float *weights,
                         const weft_gradient_sinks *sinks);
 void weft_backward_operator(const weft_backward *pass, const weft_layer *layer);
 bool weft_has_backward(const weft_layer *layer);

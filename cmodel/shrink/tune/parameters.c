@@ -31,7 +31,7 @@ static void read_row(const weft_weights *weights, size_t row, const uint8_t *mas
       empty &= values[first + c] == 0;
     }
     for (size_t i = first + start; i < first + end; i++) {
-      kept[i] = !empty && (mask == NULL || mask[i] != 0);
+      kept[i] = !empty && (mask == NULL || mask[i] != 0) ? 1.0F : 0.0F;
       values[i] *= kept[i];
     }
   }

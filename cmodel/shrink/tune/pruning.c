@@ -82,8 +82,8 @@ static void prune(weft_parameters *parameters, const weft_graph *graph, const we
     weft_expand_mask(weights_of(graph, trained), tuning->group, survives, all->mask);
     survives += weft_group_count(weights_of(graph, trained), tuning->group);
     for (size_t w = 0; w < trained->weights; w++) {
-      parameters->kept[trained->first + w] *= all->mask[w];
-      parameters->values[trained->first + w] *= all->mask[w];
+      parameters->kept[trained->first + w] *= (float)all->mask[w];
+      parameters->values[trained->first + w] *= (float)all->mask[w];
     }
   }
 }
