@@ -15,7 +15,9 @@ constexpr size_t kActivationRoom = size_t{32} << 20;
 // Sends the layers with weights to a platform's accelerator.
 struct PlatformEngine : weft_engine {
   PlatformEngine(Platform &on, const weft_graph &network, const weft_image &weights)
-      : weft_engine{on.name(), RunLayer, nullptr}, platform(on), graph(network), image(weights) {
+      : weft_engine(), platform(on), graph(network), image(weights) {
+    name = on.name();
+    run_layer = RunLayer;
     std::copy_n(image.bytes, image.size, platform.memory.bytes.begin());
   }
 
@@ -28,18 +30,18 @@ struct PlatformEngine : weft_engine {
       return WEFT_OK;
     }
     const firmware_board board = self.platform.board();
-    const sc_core::sc_time start = sc_core::sc_time_stamp();
+    const double start = sc_core::sc_time_stamp() / self.platform.period;
     WEFT_TRY(firmware_run_layer(&board, &layer.conv, &self.image, layer.weights,
                                 static_cast<uint8_t *>(tensors[layer.inputs[0]]),
                                 static_cast<uint8_t *>(tensors[layer.output]), error));
-    self.elapsed += sc_core::sc_time_stamp() - start;
+    self.cycles += sc_core::sc_time_stamp() / self.platform.period - start;
     return WEFT_OK;
   }
 
   Platform &platform;
   const weft_graph &graph;
   const weft_image &image;
-  sc_core::sc_time elapsed;
+  double cycles = 0;
 };
 
 weft_status Compare(const weft_graph &graph, const weft_image &image, weft_engine *golden,
@@ -56,8 +58,8 @@ weft_status Compare(const weft_graph &graph, const weft_image &image, weft_engin
   sc_core::sc_start();
   WEFT_TRY(status);
   for (const PlatformEngine *engine : {&on_rtl, &on_twin}) {
-    std::printf("%-4s %9.0f cycles, %8.2f uJ in memory\n", engine->name,
-                engine->elapsed / rtl.period, engine->platform.memory.picojoules() * 1e-6);
+    std::printf("%-4s %9.0f cycles, %8.2f uJ in memory\n", engine->name, engine->cycles,
+                engine->platform.memory.picojoules() * 1e-6);
   }
   if (run.mismatches > 0) {
     return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "%s differs in layer %zu", run.first_mismatch.engine,
