@@ -88,8 +88,9 @@ TEST(OnnxFile, FloatDataIsReadInPlaceOrInPieces) {
   };
   const std::string two = Raw<float>({2}), three = Raw<float>({3});
   const std::string unpacked = Varint(4 << 3 | 5);
-  for (const Fields &storage : {Nested(4, two + three), Nested(4, two) + Nested(4, three),
-                                unpacked + two + unpacked + three}) {
+  const std::string one_by_one = unpacked + two + unpacked + three;
+  for (const Fields &storage :
+       {Nested(4, two + three), Nested(4, two) + Nested(4, three), one_by_one}) {
     EXPECT_EQ(RunFloat(Read(with(kFloat, storage)), Row<float>({1, 10})), Values{32});
   }
   ExpectRefused(with(kFloat16, Nested(4, two)), "it holds 0 bytes");
