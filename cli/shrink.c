@@ -181,6 +181,7 @@ static weft_status load_network(shrink_job *job, weft_error *error) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
                      "give sample inputs with --calibration X.npy, or ask for --max-drop 0");
   }
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the job keeps `found`, and frees it
   WEFT_TRY(weft_load_model(job->model, &job->original, error));
   job->lowered = job->original.real;
   if (job->lowered) {
