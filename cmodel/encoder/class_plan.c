@@ -71,11 +71,12 @@ static candidate weigh(const weft_class_search *s, const weft_census *census,
 void weft_plan_classes(const weft_census *census, const weft_class_search *s,
                        weft_descriptor *descriptor) {
   candidate best = {.bytes = UINT64_MAX};
-  for (uint8_t g = 0; g <= WEFT_MOST_GROUP_LOG2; g = g == 0 ? WEFT_LEAST_GROUP_LOG2 : g + 1) {
+  for (int g = 0; g <= WEFT_MOST_GROUP_LOG2; g = g == 0 ? WEFT_LEAST_GROUP_LOG2 : g + 1) {
     for (int z = 0; z <= 1; z++) {
-      for (uint8_t c = 0; c <= (uint8_t)WEFT_MAX_CLASS_BITS; c++) {
-        const candidate next =
-            weigh(s, census, (weft_class_format){.group_log2 = g, .masked = z, .class_bits = c});
+      for (int c = 0; c <= WEFT_MAX_CLASS_BITS; c++) {
+        const candidate next = weigh(
+            s, census,
+            (weft_class_format){.group_log2 = (uint8_t)g, .masked = z, .class_bits = (uint8_t)c});
         best = next.bytes < best.bytes ? next : best;
       }
     }

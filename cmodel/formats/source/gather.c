@@ -166,6 +166,7 @@ INLINED void transpose(const float *tile, size_t step, size_t height, size_t wid
   }
   for (; row < height; row++) {
     for (size_t column = 0; column < width; column++) {
+      // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): convert() has filled this much
       out[row * pitch + column] = tile[column * step + row];
     }
   }
