@@ -113,7 +113,7 @@ static void print_report(const weft_check_report *report, bool all) {
 }
 
 static json_t *text_or_null(const char *text) {
-  return text != NULL ? cli_json_text(text) : json_null();
+  return text != NULL ? weft_json_text(text) : json_null();
 }
 
 static json_t *report_json(const weft_check_report *report) {

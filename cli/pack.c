@@ -34,8 +34,8 @@ static json_t *tensors_json(const weft_graph *graph, const weft_image *image) {
   for (size_t i = 0; i < graph->weights_count; i++) {
     const weft_weights *weights = &graph->weights[i];
     json_t *tensor =
-        json_pack("{s:o, s:s, s:o}", "name", cli_json_text(weights->name), "type",
-                  weft_dtype_name(weights->type), "shape", cli_json_shape(&weights->shape));
+        json_pack("{s:o, s:s, s:o}", "name", weft_json_text(weights->name), "type",
+                  weft_dtype_name(weights->type), "shape", weft_json_shape(&weights->shape));
     cli_json_set_count(tensor, "bits", weights->bits);
     cli_json_set_count(tensor, "block", weights->block);
     if (image != NULL) {

@@ -8,8 +8,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "weft/json.h"
-
 cli_string cli_count(uint64_t value) {
   char digits[24];
   const int length = snprintf(digits, sizeof digits, "%" PRIu64, value);
@@ -86,10 +84,6 @@ void cli_progress(size_t done, size_t total) {
   }
   last_second = second;
 }
-
-json_t *cli_json_text(const char *text) { return weft_json_text(text); }
-
-json_t *cli_json_shape(const weft_shape *shape) { return weft_json_shape(shape); }
 
 json_t *cli_json_real(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 

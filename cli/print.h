@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "weft/json.h"
 #include "weft/status.h"
 #include "weft/tensor.h"
 
@@ -29,9 +30,6 @@ void cli_print_shell_word(FILE *file, const char *word);
 // Shows how far long work has come, if standard error is a terminal. `done == total` clears it.
 void cli_progress(size_t done, size_t total);
 
-// Any bytes as a JSON string: those that are not UTF-8 become '?'.
-json_t *cli_json_text(const char *text);
-json_t *cli_json_shape(const weft_shape *shape);
 // null unless finite.
 json_t *cli_json_real(double value);
 void cli_json_set_count(json_t *object, const char *key, uint64_t value);

@@ -212,8 +212,8 @@ static json_t *layer_json(const run_report *report, size_t index) {
   const bool weighted = weft_layer_has_weights(layer);
   json_t *object =
       json_pack("{s:I, s:o, s:s, s:o, s:s, s:s?}", "index", (json_int_t)index, "name",
-                cli_json_text(weft_layer_name(graph, index)), "operator", weft_op_name(layer->op),
-                "shape", cli_json_shape(&graph->tensors[layer->output].shape), "engine",
+                weft_json_text(weft_layer_name(graph, index)), "operator", weft_op_name(layer->op),
+                "shape", weft_json_shape(&graph->tensors[layer->output].shape), "engine",
                 report->on_rtl && !weighted ? "host" : report->engine, "scheme",
                 weighted ? layer_scheme(report, layer) : NULL);
   const figures row = layer_figures(report, index);
@@ -244,7 +244,7 @@ static json_t *quantisation_json(const run_quantisation *result) {
 
 weft_status print_run_json(const run_report *report, weft_error *error) {
   json_t *object =
-      json_pack("{s:o, s:s, s:s, s:s, s:s, s:s, s:s, s:b}", "model", cli_json_text(report->model),
+      json_pack("{s:o, s:s, s:s, s:s, s:s, s:s, s:s, s:b}", "model", weft_json_text(report->model),
                 "engine", report->engine, "config", report->platform->hardware.name, "memory",
                 report->platform->memory.name, "scheme", cli_schemes_name(report->codec->schemes),
                 "host_isa", weft_host_tier(), "figures", report->on_rtl ? "counted" : "computed",
@@ -254,7 +254,7 @@ weft_status print_run_json(const run_report *report, weft_error *error) {
   cli_json_set_count(object, "rows", report->rows);
   cli_json_set_count(object, "mismatches", report->mismatches);
   if (report->failure != NULL) {
-    json_object_set_new(object, "first_mismatch", cli_json_text(report->failure));
+    json_object_set_new(object, "first_mismatch", weft_json_text(report->failure));
   }
   if (!isnan(report->top1)) {
     json_object_set_new(object, "top1", json_real(report->top1));

@@ -210,13 +210,13 @@ static weft_status print_json(const shrink_report *report, const change *rows, w
   json_t *layers = json_array();
   for (const change *row = rows; row < total; row++) {
     json_array_append_new(
-        layers, json_pack("{s:o, s:b, s:o, s:o, s:o}", "name", cli_json_text(row->name), "changed",
+        layers, json_pack("{s:o, s:b, s:o, s:o, s:o}", "name", weft_json_text(row->name), "changed",
                           !row->same, "step_ratio", cli_json_real(row->step), "before",
                           side_json(row, BEFORE), "after", side_json(row, AFTER)));
   }
   return cli_print_json(
-      json_pack("{s:o, s:o, s:s, s:b, s:o, s:o, s:o, s:o}", "model", cli_json_text(report->model),
-                "output", cli_json_text(report->output), "objective",
+      json_pack("{s:o, s:o, s:s, s:b, s:o, s:o, s:o, s:o}", "model", weft_json_text(report->model),
+                "output", weft_json_text(report->output), "objective",
                 report->options->for_cycles ? "cycles" : "bytes", "quantised", report->quantised,
                 "before", side_json(total, BEFORE), "after", side_json(total, AFTER), "accuracy",
                 verdict_json(report), "layers", layers),

@@ -77,9 +77,9 @@ void cli_json_set_source(json_t *report, const weft_source *source,
     const weft_left_out *entry = &source->left_out[i];
     json_array_append_new(
         left_out,
-        json_pack("{s:o, s:I, s:I, s:o}", "name", cli_json_text(entry->name), "elements",
+        json_pack("{s:o, s:I, s:I, s:o}", "name", weft_json_text(entry->name), "elements",
                   (json_int_t)entry->elements, "stored_bytes", (json_int_t)entry->stored_bytes,
-                  "reason", cli_json_text(entry->reason)));
+                  "reason", weft_json_text(entry->reason)));
   }
   json_object_set_new(report, "format", json_string(source->format));
   json_object_set_new(report, "quantisation", settings);

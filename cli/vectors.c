@@ -203,12 +203,12 @@ static weft_status report_json(const vectors_job *job, weft_error *error) {
     json_array_append_new(bins[summary->bins[i].hit], json_string(summary->bins[i].name));
   }
   json_t *report = json_pack(
-      "{s:o, s:I, s:I, s:I, s:o, s:{s:I, s:o, s:o}}", "directory", cli_json_text(job->folder),
+      "{s:o, s:I, s:I, s:I, s:o, s:{s:I, s:o, s:o}}", "directory", weft_json_text(job->folder),
       "cases", (json_int_t)summary->cases, "files", (json_int_t)summary->files, "bytes",
       (json_int_t)summary->bytes, "stages", weft_json_set(summary->stages, weft_stage_names),
       "coverage", "bins", (json_int_t)summary->bin_count, "hit", bins[1], "missed", bins[0]);
   if (job->source.tensor_count > 0) {
-    json_object_set_new(report, "weights_only", cli_json_text(job->not_a_network.message));
+    json_object_set_new(report, "weights_only", weft_json_text(job->not_a_network.message));
     cli_json_set_source(report, &job->source, &job->quantisation);
   }
   return cli_print_json(report, error);
