@@ -11,10 +11,6 @@ static const float MOMENTUM = 0.9F, POWER_DECAY = 0.99F;
 // An activation spreads over about this many steps.
 static const float TYPICAL_BIAS = 16;
 
-static const weft_weights *weights_of(const weft_graph *graph, const weft_trained_layer *trained) {
-  return &graph->weights[graph->layers[trained->layer].weights];
-}
-
 static float output_scale(const weft_graph *graph, const weft_trained_layer *trained) {
   return graph->tensors[graph->layers[trained->layer].output].scale;
 }

@@ -13,6 +13,11 @@ typedef struct {
   float *means;     // of the input under each column of the weights
 } weft_trained_layer;
 
+static inline const weft_weights *weights_of(const weft_graph *graph,
+                                             const weft_trained_layer *trained) {
+  return &graph->weights[graph->layers[trained->layer].weights];
+}
+
 // Weights count steps of their filter's scale. In place of a bias stands the filter's output for
 // the mean input, in steps of the output. Changing or pruning a weight then leaves that mean where
 // it was, which steadies training much as batch norm would.

@@ -15,10 +15,6 @@ typedef struct {
   size_t groups;
 } ranking;
 
-static const weft_weights *weights_of(const weft_graph *graph, const weft_trained_layer *trained) {
-  return &graph->weights[graph->layers[trained->layer].weights];
-}
-
 static void rank_layer(const weft_parameters *parameters, const weft_graph *graph,
                        const weft_trained_layer *trained, const weft_tuning *tuning, ranking *all) {
   const weft_weights *weights = weights_of(graph, trained);
