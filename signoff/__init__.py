@@ -1,0 +1,1 @@
+"""The steps of scripts/signoff, one package each."""
