@@ -3,6 +3,9 @@
 find_package(verilator 5.006 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+# Newer Verilators compress waves with the system's LZ4, not with a copy of their own.
+pkg_check_modules(LIBLZ4 REQUIRED IMPORTED_TARGET GLOBAL liblz4)
 
 set(runtime ${VERILATOR_ROOT}/include)
 add_library(weft_verilator STATIC
@@ -11,8 +14,10 @@ add_library(weft_verilator STATIC
 target_include_directories(weft_verilator SYSTEM PUBLIC ${runtime} ${runtime}/vltstd)
 target_compile_definitions(weft_verilator PUBLIC VM_TRACE=1 VM_TRACE_FST=1 VL_TIME_CONTEXT)
 target_compile_options(weft_verilator PRIVATE
-  -O1 -fno-sanitize=all "SHELL:-include ${PROJECT_SOURCE_DIR}/sim/bench/verilator_hooks.h")
-target_link_libraries(weft_verilator PUBLIC weft_bench Threads::Threads ZLIB::ZLIB)
+  -O1 -fno-sanitize=all "SHELL:-include \"${PROJECT_SOURCE_DIR}/sim/bench/verilator_hooks.h\"")
+target_link_libraries(weft_verilator PUBLIC weft_bench Threads::Threads ZLIB::ZLIB
+                                     PRIVATE PkgConfig::LIBLZ4)
+target_compile_features(weft_verilator PUBLIC $<BUILD_INTERFACE:cxx_std_17>)
 
 # weft_verilate(target TOP module [CONFIG small|base|wide] [PARAMETERS Name=value...]
 #               [OPTIONS verilator-options...] [QUICK] SOURCES files...)

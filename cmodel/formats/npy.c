@@ -7,7 +7,7 @@
 
 #include "formats/npy_header.h"
 
-static const char MAGIC[6] = "\x93NUMPY";
+static const char MAGIC[] = {'\x93', 'N', 'U', 'M', 'P', 'Y'};
 
 // The letter of each type in a header; its size follows it.
 static const char KINDS[] = {
@@ -62,7 +62,8 @@ static weft_status parse_type(cursor *at, weft_npy_header *parsed, weft_error *e
   const char *kind = text + (strspn(text, "<>|=") > 0);
   parsed->swapped = (text[0] == '<' || text[0] == '>') && text[0] != host_order();
   for (weft_dtype type = 0; type < sizeof KINDS; type++) {
-    if (strcmp(kind, (char[]){KINDS[type], (char)('0' + weft_dtype_size(type)), 0}) == 0) {
+    const char name[] = {KINDS[type], (char)('0' + weft_dtype_size(type)), 0};
+    if (strcmp(kind, name) == 0) {
       parsed->array.type = type;
       return WEFT_OK;
     }

@@ -12,7 +12,8 @@ weft_strict(weft_cycles)
 
 find_package(OpenMP REQUIRED COMPONENTS C GLOBAL)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(STUDY REQUIRED IMPORTED_TARGET GLOBAL jansson liblz4 libzstd)
+pkg_check_modules(LIBLZ4 REQUIRED IMPORTED_TARGET GLOBAL liblz4)
+pkg_check_modules(LIBZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 
 add_library(weft_study STATIC
   coders/coder.c
@@ -40,7 +41,8 @@ target_include_directories(weft_study PRIVATE ${PROJECT_SOURCE_DIR}/cmodel)
 target_compile_definitions(weft_study PRIVATE _GNU_SOURCE)
 target_link_libraries(weft_study
   PUBLIC weft_formats weft_run
-  PRIVATE weft_calibrate weft_cycles weft_host weft_plugin OpenMP::OpenMP_C PkgConfig::STUDY)
+  PRIVATE weft_calibrate weft_cycles weft_host weft_plugin OpenMP::OpenMP_C
+          PkgConfig::JANSSON PkgConfig::LIBLZ4 PkgConfig::LIBZSTD)
 weft_strict(weft_study)
 
 # The page's parts are joined into page.html, and that becomes the bytes of a C array.

@@ -1,4 +1,4 @@
-// A user's format as a program. It runs without a shell, between files in memory.
+// A user's format as a program. It runs without a shell, between scratch files.
 #include <errno.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -110,7 +110,7 @@ static weft_status encode_and_decode(coder_job *job, FILE *const *files) {
   WEFT_TRY(split(job->coder->context, &line, job->error));
   fwrite(job->matrix.deltas, 1, coder_count(job), files[DELTAS]);
   if (fflush(files[DELTAS]) != 0 || ferror(files[DELTAS])) {
-    return WEFT_OUT_OF_MEMORY(job->error);
+    return WEFT_FAIL(job->error, WEFT_ERR_IO, "cannot write a scratch file: %s", strerror(errno));
   }
   WEFT_TRY(filter(job, &line, files, DELTAS));
   if (job->refused) {
@@ -126,16 +126,25 @@ static weft_status encode_and_decode(coder_job *job, FILE *const *files) {
   return compare(job, files[DECODED]);
 }
 
+// In memory, where the C library can do that: glibc can since 2.27.
+static FILE *scratch_file(void) {
+#ifdef MFD_CLOEXEC
+  return fdopen(memfd_create("weft", MFD_CLOEXEC), "w+");
+#else
+  return tmpfile();
+#endif
+}
+
 static weft_status plan(coder_job *job) {
   FILE *files[FILES] = {0};
   int opened = 0;
-  while (opened < FILES && (files[opened] = fdopen(memfd_create("weft", MFD_CLOEXEC), "w+"))) {
+  while (opened < FILES && (files[opened] = scratch_file())) {
     opened++;
   }
   const weft_status status =
       opened == FILES
           ? encode_and_decode(job, files)
-          : WEFT_FAIL(job->error, WEFT_ERR_IO, "cannot make a file in memory: %s", strerror(errno));
+          : WEFT_FAIL(job->error, WEFT_ERR_IO, "cannot make a scratch file: %s", strerror(errno));
   while (opened > 0) {
     fclose(files[--opened]);
   }
