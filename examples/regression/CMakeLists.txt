@@ -5,7 +5,10 @@ cmake_minimum_required(VERSION 3.25)
 project(my_decoder C CXX)
 enable_testing()
 
-if(NOT TARGET weft_core)
+if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/../../cli)
+  # This is an installed copy.
+  find_package(weft REQUIRED COMPONENTS benches HINTS ${CMAKE_CURRENT_SOURCE_DIR}/../../../..)
+elseif(NOT TARGET weft_core)
   add_subdirectory(../.. weft EXCLUDE_FROM_ALL)
 endif()
 
