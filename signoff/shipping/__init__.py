@@ -1,0 +1,1 @@
+"""Installing, packaging and building on weft, tested outside the checkout."""
