@@ -17,6 +17,7 @@ module weft_bit_reader
   // The bits of a take, or of a part, still fit if counted from the last multiple of Granule.
   parameter  int unsigned Granule    = 8,
   parameter  bit          Aligned    = 1'b1, // they start at that multiple
+  parameter  bit          Lazy       = 1'b1, // a take of no bits leaves the window, at first x
   localparam int unsigned Slots      = slots_for(WindowBits, WordBits),
   localparam int unsigned LevelBits  = $clog2(Slots) + 1,
   localparam int unsigned TakeBits   = $clog2(WindowBits + 1)
@@ -148,7 +149,7 @@ module weft_bit_reader
   endfunction
 
   always_ff @(posedge clk_i) begin
-    if (take && take_bits_i != '0) begin
+    if (take && (take_bits_i != '0 || !Lazy)) begin
       automatic logic [ChunkBits-1:0] ring = ring_at(32'({slot_q, offset_q}));
       for (int unsigned p = 0; p < Parts; p++) begin
         automatic int unsigned start = p == 0 ? 0 : 32'(take_starts_i[p*TakeBits+:TakeBits]);

@@ -73,7 +73,9 @@ module weft_decoder
       .WindowBits(WindowBits),
       .Parts     (Parts),
       .Granule   (c == PayloadChannel ? CellSize : 1),
-      .Aligned   (!ClassOffset)
+      .Aligned   (!ClassOffset),
+      // Even a lane without a code looks its class up, so that must not be x.
+      .Lazy      (!ClassOffset || c != HeaderChannel)
     ) u_reader (
       .clk_i,
       .rst_ni,

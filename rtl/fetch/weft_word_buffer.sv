@@ -1,6 +1,7 @@
 // A queue of bus words that shows its oldest few at once, and can drop them all in one cycle.
 //
-// The n-th word since reset lies in bank n % Slots, and shows in the slot of that number.
+// The n-th word since reset lies in bank n % Slots, and shows in the slot of that number. A slot
+// without a word shows 0.
 module weft_word_buffer #(
   parameter  int unsigned WordBits  = 256,
   parameter  int unsigned Depth     = 128,  // a power of two, at least 2 * Slots
@@ -45,7 +46,11 @@ module weft_word_buffer #(
       .rdata_o(entry)
     );
 
-    assign words_o[slot]  = entry[WordBits-1:0];
+    // A window reaches past the words that have come. What the RAM holds there may be x, which in
+    // a four-state simulator would spread to the output and the handshakes.
+    logic held;
+    assign held           = LevelBits'(SlotBits'(count_t'(slot) - popped_q)) < level_o;
+    assign words_o[slot]  = held ? entry[WordBits-1:0] : '0;
     assign failed_o[slot] = entry[WordBits];
   end
 
