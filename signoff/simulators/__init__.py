@@ -1,0 +1,1 @@
+"""The conformance vectors in other simulators, and on gates."""
