@@ -87,6 +87,11 @@ module weft_fetch_registers
   );
   assign desc_valid_o = queued && enable_q;
 
+  // A descriptor spends a cycle inside the queue before it shows as `queued`.
+  logic entering_q, busy;
+  always_ff @(posedge clk_i) entering_q <= rst_ni && gathered_valid;
+  assign busy = gathered_valid || entering_q || queued || busy_i;
+
   logic done;
   logic [$bits(stream_status_e)-1:0] status;
   weft_ram_fifo #(
@@ -110,7 +115,7 @@ module weft_fetch_registers
       case (paddr_i)
         RegConfig:       prdata_o <= Config;
         RegControl:      prdata_o <= 32'({irq_enable_q, enable_q});
-        RegState:        prdata_o <= 32'({done, room, busy_i || queued || gathered_valid});
+        RegState:        prdata_o <= 32'({done, room, busy});
         RegDescriptor:   prdata_o <= '0;
         RegStatus:       prdata_o <= done ? {1'b1, 31'(status)} : '0;
         RegBytes:        prdata_o <= counters_i.bytes;
