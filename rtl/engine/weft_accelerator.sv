@@ -92,7 +92,7 @@ module weft_accelerator
   logic descriptor_valid, descriptor_ready, beat_valid, beat_ready, beat_last;
   descriptor_t descriptor;
   logic [8*Lanes-1:0] beat;
-  logic [Lanes/SubsetSize-1:0] beat_empty, unused_beat_keep;
+  logic [Lanes/SubsetSize-1:0] beat_empty, beat_keep;
   stream_status_e beat_status;
   fetch_counters_t unused_fetch_counters;
   logic unused_fetch_busy, unused_bid;
@@ -273,7 +273,7 @@ module weft_accelerator
     .in_data_i  ({fetched_status, fetched_last, fetched_keep, fetched_empty, fetched}),
     .out_valid_o(beat_valid),
     .out_ready_i(beat_ready),
-    .out_data_o ({status_bits, beat_last, unused_beat_keep, beat_empty, beat})
+    .out_data_o ({status_bits, beat_last, beat_keep, beat_empty, beat})
   );
 
   weft_engine #(
@@ -303,6 +303,7 @@ module weft_accelerator
     .beat_valid_i        (beat_valid),
     .beat_ready_o        (beat_ready),
     .beat_i              (beat),
+    .beat_keep_i         (beat_keep),
     .beat_empty_i        (beat_empty),
     .beat_last_i         (beat_last),
     .ar_valid_o          (request_valid[ReaderActivations]),

@@ -31,6 +31,7 @@ module weft_engine
   input  logic                        beat_valid_i,
   output logic                        beat_ready_o,
   input  logic [8*Lanes-1:0]          beat_i,
+  input  logic [Lanes/SubsetSize-1:0] beat_keep_i,
   input  logic [Lanes/SubsetSize-1:0] beat_empty_i,
   input  logic                        beat_last_i,
 
@@ -166,6 +167,7 @@ module weft_engine
     .beat_valid_i,
     .beat_ready_o,
     .beat_i,
+    .beat_keep_i,
     .beat_empty_i,
     .beat_last_i,
     .room_i         (ring_room),

@@ -15,6 +15,7 @@ module weft_picker
   input  logic                 beat_valid_i,
   output logic                 beat_ready_o,
   input  subset_t[Subsets-1:0] beat_i,
+  input  logic   [Subsets-1:0] beat_keep_i,
   input  logic   [Subsets-1:0] beat_empty_i,
   input  logic                 beat_last_i,
   output logic                 pick_valid_o,
@@ -36,7 +37,7 @@ module weft_picker
 
   slot_t left;
   count_t window, first, advance;
-  mask_t wanted;
+  mask_t in_window, wanted;
   logic step, run_ends, filter_ends, picking_ends, unused_fields;
 
   // A step looks no further than the end of the beat or the tap.
@@ -44,7 +45,8 @@ module weft_picker
     left   = (phase_q == Skip ? slot_t'(command_i.skip) : command_i.subsets) - subset_q;
     window = count_t'(Subsets) - lane_q;
     if (phase_q != Drop && left < slot_t'(window)) window = count_t'(left);
-    wanted = (command_i.keep ? '1 : ~beat_empty_i >> lane_q) & ~(mask_t'('1) << window);
+    in_window = ~(mask_t'('1) << window);
+    wanted    = (command_i.keep ? '1 : ~beat_empty_i >> lane_q) & in_window;
     if (phase_q != Pick) wanted = '0;
     first = '0;
     for (int i = Subsets - 1; i >= 0; i--) begin
@@ -60,7 +62,10 @@ module weft_picker
 
   assign beat_ready_o = enable_i && lane_q + advance == count_t'(Subsets);
   assign done_o       = beat_valid_i && beat_ready_o && beat_last_i && picking_ends;
-  assign short_o      = beat_valid_i && beat_ready_o && beat_last_i && !picking_ends;
+
+  // A stream may end with its last beat, or within it.
+  assign short_o = (beat_valid_i && beat_ready_o && beat_last_i && !picking_ends) ||
+      (step && phase_q != Drop && (~beat_keep_i >> lane_q & in_window) != '0);
 
   assign pick_valid_o = step && (wanted != '0 || filter_ends);
   assign pick_o = '{

@@ -15,6 +15,7 @@ module weft_weight_unit
   input  logic                 beat_valid_i,
   output logic                 beat_ready_o,
   input  subset_t[Subsets-1:0] beat_i,
+  input  logic   [Subsets-1:0] beat_keep_i,
   input  logic   [Subsets-1:0] beat_empty_i,
   input  logic                 beat_last_i,
   input  logic                 room_i,  // in the ring; the whole unit waits for it
@@ -47,18 +48,18 @@ module weft_weight_unit
 
   // Keeps the picker's search out of the path that stalls the decoder.
   subset_t [Subsets-1:0] beat;
-  logic [Subsets-1:0] beat_empty;
+  logic [Subsets-1:0] beat_keep, beat_empty;
   logic beat_valid, beat_ready, beat_last;
 
-  weft_fifo #(.Width($bits(beat) + Subsets + 1)) u_beats (
+  weft_fifo #(.Width($bits(beat) + 2 * Subsets + 1)) u_beats (
     .clk_i,
     .rst_ni,
     .in_valid_i (beat_valid_i),
     .in_ready_o (beat_ready_o),
-    .in_data_i  ({beat_last_i, beat_empty_i, beat_i}),
+    .in_data_i  ({beat_last_i, beat_keep_i, beat_empty_i, beat_i}),
     .out_valid_o(beat_valid),
     .out_ready_i(beat_ready),
-    .out_data_o ({beat_last, beat_empty, beat})
+    .out_data_o ({beat_last, beat_keep, beat_empty, beat})
   );
 
   logic picked_valid, stored_valid, started_q;
@@ -82,6 +83,7 @@ module weft_weight_unit
     .beat_valid_i(beat_valid),
     .beat_ready_o(beat_ready),
     .beat_i      (beat),
+    .beat_keep_i (beat_keep),
     .beat_empty_i(beat_empty),
     .beat_last_i (beat_last),
     .pick_valid_o(picked_valid),

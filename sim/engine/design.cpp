@@ -18,7 +18,7 @@ weft_status CheckWeights(Instance &simulation, weft_scoreboard *scoreboard, weft
       !PROBE(top, beat_ready)) {
     return WEFT_OK;
   }
-  const weft_beat beat = {weft::Bytes(PROBE(top, beat)), PROBE(top, unused_beat_keep),
+  const weft_beat beat = {weft::Bytes(PROBE(top, beat)), PROBE(top, beat_keep),
                           PROBE(top, beat_empty), PROBE(top, beat_last) != 0,
                           PROBE(top, beat_status)};
   return weft_scoreboard_check(scoreboard, &beat, simulation.cycle(), error);
@@ -28,6 +28,7 @@ weft_status Run(void *instance, weft_accelerator_wiring *wiring, uint64_t cycles
                 weft_error *error) {
   auto &simulation = *static_cast<Instance *>(instance);
   auto &top = simulation.top();
+  top.rst_ni = !wiring->reset;
   top.apb_psel_i = wiring->psel;
   top.apb_penable_i = wiring->penable;
   top.apb_pwrite_i = wiring->pwrite;
@@ -39,6 +40,9 @@ weft_status Run(void *instance, weft_accelerator_wiring *wiring, uint64_t cycles
     weft::DriveWrite(top, slave);
     simulation.Settle();
     WEFT_TRY(CheckWeights(simulation, wiring->scoreboard, error));
+    if (wiring->psel && wiring->penable && (!top.apb_pready_o || top.apb_pslverr_o)) {
+      return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "a register access waits or fails");
+    }
     weft_axi_master master;
     weft::SampleRead(top, &master);
     weft::SampleWrite(top, &master);

@@ -20,12 +20,12 @@ typedef struct {
   weft_axi_port port;
   weft_axi_memory *memory;      // behind the port, unless the bench was attached to another
   weft_scoreboard *scoreboard;  // of the fetch core's output; NULL checks nothing
-  bool psel, penable, pwrite;
+  bool reset, psel, penable, pwrite;
   uint8_t paddr;
   uint32_t pwdata;
   uint32_t prdata;  // these two are the design's outputs after the last edge
   bool irq;
-  uint64_t cycle;  // edges since the reset
+  uint64_t cycle;  // edges since the first reset
 } weft_accelerator_wiring;
 
 typedef struct {
