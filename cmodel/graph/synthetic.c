@@ -2,6 +2,8 @@
 // and a seed must give the same bytes under every one.
 #include "weft/synthetic.h"
 
+#include <math.h>
+
 #include "graph/memory.h"
 
 static int32_t type_min(weft_dtype type) { return type == WEFT_INT8 ? -128 : 0; }
@@ -155,6 +157,18 @@ weft_status weft_synthetic_graph(const weft_conv *conv, weft_random *random, wef
   const weft_status status = weft_graph_add_layer(graph, &layer, error);
   free(layer.conv.filters);
   return status;
+}
+
+void weft_random_rounding(weft_random *random, weft_filter *filter) {
+  const int32_t shift = weft_random_range(random, -31, 30);
+  const int32_t dropped = weft_random_percent(random, 60) ? weft_random_range(random, 28, 30) : 0;
+  const int32_t mantissa = weft_random_range(random, 0, INT32_MAX) >> dropped << dropped;
+  const double tie = weft_random_range(random, -140, 140) + 0.5;
+  const double near = ldexp(tie, 31 - shift) / fmax(mantissa, 1) + weft_random_range(random, -1, 1);
+  const int32_t any = weft_random_range(random, INT32_MIN, INT32_MAX);
+  filter->bias = weft_random_percent(random, 80) ? (int32_t)fmin(fmax(near, INT32_MIN), INT32_MAX)
+                                                 : any >> weft_random_range(random, 0, 31);
+  filter->multiplier = (weft_multiplier){mantissa, shift};
 }
 
 void weft_random_deltas(weft_random *random, int8_t *deltas, size_t positions, size_t subset_size) {

@@ -22,6 +22,10 @@ static inline unsigned weft_scheme_regions(unsigned scheme) {
 // One member of a set that is not empty.
 uint32_t weft_random_member(weft_random *random, uint32_t set);
 
+// One member of each set.
+weft_variant weft_random_variant(uint32_t schemes, uint32_t subset_sizes, uint32_t header_bits,
+                                 weft_random *random);
+
 // Overwrites one header in the bytes of a header-body stream's region 0.
 void weft_set_header(const weft_descriptor *descriptor, uint8_t *region, uint32_t subset,
                      uint32_t header);
@@ -31,6 +35,21 @@ void weft_set_header(const weft_descriptor *descriptor, uint8_t *region, uint32_
 weft_status weft_random_stream(weft_case *test, const weft_vector_options *options,
                                const weft_random_cases *cases, bool plain, weft_random *random,
                                size_t *rows, weft_error *error);
+
+typedef enum {
+  WEFT_STYLE_TYPICAL,
+  WEFT_STYLE_PRUNED,
+  WEFT_STYLE_TIES,
+  WEFT_STYLE_GAIN,
+  WEFT_STYLE_WRAPPING,
+  WEFT_STYLE_EXTREME,
+  WEFT_STYLE_COUNT,
+} weft_layer_style;
+
+// Fills `input`, and pushes the layer of a weft_synthetic_graph() into a corner of the datapath.
+// Pruning is left to the caller.
+weft_status weft_style_layer(weft_graph *graph, weft_layer_style style, weft_random *random,
+                             uint8_t *input, weft_error *error);
 
 // Makes a whole case of `test->variant`.
 weft_status weft_random_layer(weft_case *test, const weft_vector_options *options,

@@ -24,7 +24,7 @@ weft_random_cases weft_random_defaults(uint32_t count) {
                              .types = WEFT_BIT(WEFT_INT8) | WEFT_BIT(WEFT_UINT8)};
 }
 
-static weft_variant draw_variant(uint32_t schemes, uint32_t subset_sizes, uint32_t header_bits,
+weft_variant weft_random_variant(uint32_t schemes, uint32_t subset_sizes, uint32_t header_bits,
                                  weft_random *random) {
   weft_variant variant;
   variant.scheme = weft_random_member(random, schemes);
@@ -58,8 +58,8 @@ static weft_status make_illegal(const generator *from, size_t index, weft_random
   const uint32_t sizes = from->plan->design.subset_sizes;
   for (int attempt = 0; attempt < FAULT_ATTEMPTS; attempt++) {
     test->variant =
-        draw_variant(fault->schemes, usual ? preferably(sizes, 8) : sizes,
-                     usual ? preferably(fault->header_bits, 3) : fault->header_bits, random);
+        weft_random_variant(fault->schemes, usual ? preferably(sizes, 8) : sizes,
+                            usual ? preferably(fault->header_bits, 3) : fault->header_bits, random);
     WEFT_TRY(make_stream(from, fault, random, test, error));
     const bool own_status = from->plan->design.plugin != NULL && test->status != WEFT_STREAM_OK &&
                             test->status != WEFT_STREAM_BUS_ERROR;
@@ -93,8 +93,8 @@ weft_status weft_random_case(const weft_vector_options *options, const weft_cove
       return WEFT_OK;
     }
   }
-  test->variant = draw_variant(weft_design_schemes(&plan->design), plan->design.subset_sizes,
-                               plan->design.header_bits, &random);
+  test->variant = weft_random_variant(weft_design_schemes(&plan->design), plan->design.subset_sizes,
+                                      plan->design.header_bits, &random);
   return plan->cases.layers && (turn == 7 || !plan->cases.streams)
              ? weft_random_layer(test, from->options, &plan->cases, &random, error)
              : make_stream(from, NULL, &random, test, error);

@@ -3,15 +3,13 @@
 #include "vectors/generate.h"
 #include "weft/synthetic.h"
 
-typedef enum { TYPICAL, PRUNED, TIES, GAIN, WRAPPING, EXTREME, STYLES } layer_style;
-
-static const char *const ABOUT[STYLES] = {
-    [TYPICAL] = "bell-shaped weights",
-    [PRUNED] = "pruned weights",
-    [TIES] = "multipliers that are powers of two, for rounding ties",
-    [GAIN] = "multipliers above 1",
-    [WRAPPING] = "weights of every value, which wrap around their zero point",
-    [EXTREME] = "the largest products and accumulators"};
+static const char *const ABOUT[WEFT_STYLE_COUNT] = {
+    [WEFT_STYLE_TYPICAL] = "bell-shaped weights",
+    [WEFT_STYLE_PRUNED] = "pruned weights",
+    [WEFT_STYLE_TIES] = "multipliers that are powers of two, for rounding ties",
+    [WEFT_STYLE_GAIN] = "multipliers above 1",
+    [WEFT_STYLE_WRAPPING] = "weights of every value, which wrap around their zero point",
+    [WEFT_STYLE_EXTREME] = "the largest products and accumulators"};
 
 typedef struct {
   weft_graph graph;
@@ -32,12 +30,11 @@ static weft_conv draw_conv(const weft_random_cases *cases, weft_random *random) 
 }
 
 // Operands from -1 to 1 and a small bias leave room for a multiplier near 1.
-static void make_small(layer_parts *parts, layer_style style, weft_random *random) {
-  weft_conv *conv = &parts->graph.layers[0].conv;
-  weft_weights *weights = &parts->graph.weights[0];
+static void make_small(weft_conv *conv, weft_weights *weights, uint8_t *input,
+                       weft_layer_style style, weft_random *random) {
   conv->in_zero_point = type_min(conv->activation_type) + weft_random_range(random, 1, 254);
   for (size_t i = 0; i < weft_conv_inputs(conv); i++) {
-    parts->input[i] = (uint8_t)(conv->in_zero_point + weft_random_range(random, -1, 1));
+    input[i] = (uint8_t)(conv->in_zero_point + weft_random_range(random, -1, 1));
   }
   for (size_t i = 0; i < weft_weights_count(weights); i++) {
     weights->values[i] = (uint8_t)(weights->zero_points[0] + weft_random_range(random, -1, 1));
@@ -45,20 +42,19 @@ static void make_small(layer_parts *parts, layer_style style, weft_random *rando
   for (int32_t f = 0; f < conv->out_channels; f++) {
     weft_filter *filter = &conv->filters[f];
     filter->bias = weft_random_range(random, -20, 20);
-    filter->multiplier.shift =
-        style == TIES ? weft_random_range(random, -2, 0) : weft_random_range(random, 1, 3);
-    filter->multiplier.mantissa = style == TIES ? 1 << 30 : filter->multiplier.mantissa;
+    filter->multiplier.shift = style == WEFT_STYLE_TIES ? weft_random_range(random, -2, 0)
+                                                        : weft_random_range(random, 1, 3);
+    filter->multiplier.mantissa = style == WEFT_STYLE_TIES ? 1 << 30 : filter->multiplier.mantissa;
   }
 }
 
 // Every product is as large as the types allow, and the biases put the sums at the ends of int32.
-static weft_status make_extreme(layer_parts *parts, weft_error *error) {
-  weft_conv *conv = &parts->graph.layers[0].conv;
-  weft_weights *weights = &parts->graph.weights[0];
+static weft_status make_extreme(weft_conv *conv, weft_weights *weights, uint8_t *input,
+                                weft_error *error) {
   const size_t filters = (size_t)conv->out_channels;
   const size_t outputs = weft_conv_outputs(conv);
   conv->in_zero_point = type_min(conv->activation_type);
-  memset(parts->input, conv->in_zero_point + 255, weft_conv_inputs(conv));
+  memset(input, conv->in_zero_point + 255, weft_conv_inputs(conv));
   for (size_t i = 0; i < weft_weights_count(weights); i++) {
     const size_t f = weights->depthwise ? i % weights->columns : i / weights->columns;
     weights->values[i] = (uint8_t)(type_min(weights->type) + (f % 2 == 0 ? 255 : 0));
@@ -71,7 +67,7 @@ static weft_status make_extreme(layer_parts *parts, weft_error *error) {
   if (sums == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
-  weft_conv_golden(conv, weights->values, parts->input, (uint8_t *)(sums + outputs), sums);
+  weft_conv_golden(conv, weights->values, input, (uint8_t *)(sums + outputs), sums);
   for (size_t f = 0; f < filters; f++) {
     int32_t furthest = 0;
     for (size_t i = f; i < outputs; i += filters) {
@@ -81,6 +77,19 @@ static weft_status make_extreme(layer_parts *parts, weft_error *error) {
   }
   free(sums);
   return WEFT_OK;
+}
+
+weft_status weft_style_layer(weft_graph *graph, weft_layer_style style, weft_random *random,
+                             uint8_t *input, weft_error *error) {
+  weft_conv *conv = &graph->layers[0].conv;
+  weft_weights *weights = &graph->weights[0];
+  weft_random_fill(random, input, weft_conv_inputs(conv));
+  if (style == WEFT_STYLE_TIES || style == WEFT_STYLE_GAIN) {
+    make_small(conv, weights, input, style, random);
+  } else if (style == WEFT_STYLE_WRAPPING) {
+    weft_random_fill(random, weights->values, weft_weights_count(weights));
+  }
+  return style == WEFT_STYLE_EXTREME ? make_extreme(conv, weights, input, error) : WEFT_OK;
 }
 
 static void keep_mask(void *context, size_t index, const uint8_t *mask) {
@@ -104,7 +113,8 @@ static weft_status prune(layer_parts *parts, uint32_t subset_size, weft_random *
 static weft_status make_layer(weft_case *test, const weft_vector_options *options,
                               const weft_random_cases *cases, weft_random *random,
                               layer_parts *parts, weft_error *error) {
-  const layer_style style = (layer_style)weft_random_range(random, 0, STYLES - 1);
+  const weft_layer_style style =
+      (weft_layer_style)weft_random_range(random, 0, WEFT_STYLE_COUNT - 1);
   const weft_conv drawn = draw_conv(cases, random);
   WEFT_TRY(weft_synthetic_graph(&drawn, random, &parts->graph, error));
   weft_weights *weights = &parts->graph.weights[0];
@@ -113,14 +123,8 @@ static weft_status make_layer(weft_case *test, const weft_vector_options *option
   if (test->about == NULL || parts->input == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
-  weft_random_fill(random, parts->input, weft_conv_inputs(&drawn));
-  if (style == TIES || style == GAIN) {
-    make_small(parts, style, random);
-  } else if (style == WRAPPING) {
-    weft_random_fill(random, weights->values, weft_weights_count(weights));
-  } else if (style == EXTREME) {
-    WEFT_TRY(make_extreme(parts, error));
-  } else if (style == PRUNED) {
+  WEFT_TRY(weft_style_layer(&parts->graph, style, random, parts->input, error));
+  if (style == WEFT_STYLE_PRUNED) {
     WEFT_TRY(prune(parts, test->variant.subset_size, random, error));
   }
   WEFT_TRY(weft_case_add_weights(test, options, WEFT_BIT(test->variant.scheme), weights,

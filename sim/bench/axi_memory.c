@@ -54,9 +54,11 @@ weft_status weft_axi_memory_create(const weft_axi_memory_options *options, weft_
   if (!(rate >= 0.001)) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "%g bytes a cycle is below 0.001", rate);
   }
-  if (options->stall_percent > 99) {
+  const uint32_t stalls =
+      options->write_stall_percent > 99 ? options->write_stall_percent : options->stall_percent;
+  if (stalls > 99) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "a bus that stalls %u%% of the time never answers",
-                     options->stall_percent);
+                     stalls);
   }
   weft_axi_memory *self = calloc(1, sizeof *self);
   if (self == NULL) {
@@ -80,6 +82,23 @@ const weft_axi_traffic *weft_axi_memory_traffic(const weft_axi_memory *memory) {
   return &memory->traffic;
 }
 
+void weft_axi_memory_map(weft_axi_memory *memory, uint8_t *bytes, size_t size, uint32_t base) {
+  memory->options.bytes = bytes;
+  memory->options.size = size;
+  memory->options.base = base;
+}
+
+weft_memory weft_axi_memory_contents(const weft_axi_memory *memory) {
+  return (weft_memory){memory->options.bytes, memory->options.size, memory->options.base};
+}
+
+void weft_axi_memory_reset(weft_axi_memory *memory) {
+  memory->outputs.rvalid = memory->outputs.bvalid = false;
+  memory->reads.head = memory->reads.tail;
+  memory->writes.head = memory->writing = memory->writes.tail;
+  memory->beats_head = memory->beats_tail;
+}
+
 static uint64_t word_start(const weft_axi_memory *memory, uint64_t address) {
   return address & ~(uint64_t)(memory->options.bus_bytes - 1);
 }
@@ -95,7 +114,8 @@ static uint8_t response_of(const weft_axi_memory *memory, uint64_t first, uint64
   if (first + options->bus_bytes <= options->base || last >= options->base + options->size) {
     return DECERR;
   }
-  return last >= memory->failing_start && first < memory->failing_end ? SLVERR : OKAY;
+  const uint8_t failure = options->decode_errors ? DECERR : SLVERR;
+  return last >= memory->failing_start && first < memory->failing_end ? failure : OKAY;
 }
 
 bool weft_axi_memory_fails(const weft_axi_memory *memory, uint32_t address, uint32_t bytes) {
@@ -106,6 +126,11 @@ bool weft_axi_memory_fails(const weft_axi_memory *memory, uint32_t address, uint
 static bool stalls(weft_axi_memory *memory) {
   const uint32_t percent = memory->options.stall_percent;
   return percent != 0 && weft_random_percent(&memory->random, (int32_t)percent);
+}
+
+static bool write_stalls(weft_axi_memory *memory) {
+  const uint32_t percent = memory->options.write_stall_percent;
+  return stalls(memory) || (percent != 0 && weft_random_percent(&memory->random, (int32_t)percent));
 }
 
 static burst *at(burst_queue *queue, uint32_t index) {
@@ -207,6 +232,7 @@ static void commit_writes(weft_axi_memory *memory) {
       store(memory, word, beat);
     } else {
       transfer->response = response;
+      memory->traffic.failed += memory->options.bus_bytes;
     }
     memory->traffic.written[transfer->id] += memory->options.bus_bytes;
     transfer->due = due_cycle(memory);
@@ -217,7 +243,7 @@ static void commit_writes(weft_axi_memory *memory) {
 static void offer_response(weft_axi_memory *memory) {
   burst_queue *writes = &memory->writes;
   const burst *oldest = at(writes, writes->head);
-  if (writes->head != memory->writing && oldest->due <= memory->cycle && !stalls(memory)) {
+  if (writes->head != memory->writing && oldest->due <= memory->cycle && !write_stalls(memory)) {
     memory->outputs.bvalid = true;
     memory->outputs.bid = oldest->id;
     memory->outputs.bresp = oldest->response;
@@ -232,6 +258,7 @@ static void complete_handshakes(weft_axi_memory *memory, const weft_axi_master *
   }
   if (out->rvalid && master->rready) {
     memory->traffic.read[out->rid] += memory->options.bus_bytes;
+    memory->traffic.failed += out->rresp != OKAY ? memory->options.bus_bytes : 0;
     out->rvalid = false;
   }
   if (master->aw.valid && out->awready) {
@@ -245,6 +272,21 @@ static void complete_handshakes(weft_axi_memory *memory, const weft_axi_master *
   }
   if (master->bready) {
     out->bvalid = false;
+  }
+}
+
+static void add_noise(weft_axi_memory *memory) {
+  weft_axi_slave *out = &memory->outputs;
+  const uint64_t bits = weft_random_next(&memory->random);
+  if (!out->rvalid) {
+    out->rid = bits % WEFT_AXI_IDS;
+    out->rresp = bits >> 4 & 3;
+    out->rlast = (bits >> 6 & 1) != 0;
+    memset(out->rdata, (uint8_t)(bits >> 8), sizeof out->rdata);
+  }
+  if (!out->bvalid) {
+    out->bid = (bits >> 16) % WEFT_AXI_IDS;
+    out->bresp = bits >> 20 & 3;
   }
 }
 
@@ -263,7 +305,10 @@ void weft_axi_memory_step(weft_axi_memory *memory, const weft_axi_master *master
     offer_response(memory);
   }
   out->arready = memory->reads.tail - memory->reads.head < QUEUE_DEPTH && !stalls(memory);
-  out->awready = memory->writes.tail - memory->writes.head < QUEUE_DEPTH && !stalls(memory);
+  out->awready = memory->writes.tail - memory->writes.head < QUEUE_DEPTH && !write_stalls(memory);
   out->wready =
-      in_credit && memory->beats_tail - memory->beats_head < WRITE_BEATS && !stalls(memory);
+      in_credit && memory->beats_tail - memory->beats_head < WRITE_BEATS && !write_stalls(memory);
+  if (memory->options.noise) {
+    add_noise(memory);
+  }
 }

@@ -12,6 +12,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "weft/codec.h"
 #include "weft/hardware.h"
 
 WEFT_BEGIN_DECLS
@@ -44,6 +45,7 @@ typedef struct {
 // Bytes that crossed the bus, in whole words, by AXI ID.
 typedef struct {
   uint64_t read[WEFT_AXI_IDS], written[WEFT_AXI_IDS];
+  uint64_t failed;  // of all those, the bytes that met an error
 } weft_axi_traffic;
 
 typedef struct {
@@ -55,6 +57,9 @@ typedef struct {
   uint32_t stall_percent;     // chance that a channel stalls in a cycle
   bool reorder;               // interleave the read data of different IDs at random
   uint64_t seed;
+  uint32_t write_stall_percent;  // a further chance for AW, W and B
+  bool noise;                    // R and B carry random values while they are not valid
+  bool decode_errors;            // weft_axi_memory_fail() gives DECERR in place of SLVERR
 } weft_axi_memory_options;
 
 typedef struct weft_axi_memory weft_axi_memory;
@@ -62,6 +67,13 @@ typedef struct weft_axi_memory weft_axi_memory;
 weft_status weft_axi_memory_create(const weft_axi_memory_options *options, weft_axi_memory **memory,
                                    weft_error *error);
 void weft_axi_memory_free(weft_axi_memory *memory);
+
+// Replaces the options' bytes, size and base, while no transfer is open.
+void weft_axi_memory_map(weft_axi_memory *memory, uint8_t *bytes, size_t size, uint32_t base);
+weft_memory weft_axi_memory_contents(const weft_axi_memory *memory);
+
+// A rising clock edge in reset: forgets every open transfer, and keeps the contents.
+void weft_axi_memory_reset(weft_axi_memory *memory);
 
 // From now on, bus words that hold any of these bytes answer SLVERR. Replaces the range before.
 void weft_axi_memory_fail(weft_axi_memory *memory, uint32_t address, uint32_t bytes);

@@ -33,6 +33,10 @@ void weft_scoreboard_free(weft_scoreboard *scoreboard) {
   }
 }
 
+void weft_scoreboard_clear(weft_scoreboard *scoreboard) {
+  scoreboard->head = scoreboard->tail = scoreboard->position = 0;
+}
+
 size_t weft_scoreboard_pending(const weft_scoreboard *scoreboard) {
   return scoreboard->tail - scoreboard->head;
 }

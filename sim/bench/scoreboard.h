@@ -39,6 +39,9 @@ weft_status weft_scoreboard_expect(weft_scoreboard *scoreboard, const weft_expec
 weft_status weft_scoreboard_check(weft_scoreboard *scoreboard, const weft_beat *beat,
                                   uint64_t cycle, weft_error *error);
 
+// Forgets the streams that are expected.
+void weft_scoreboard_clear(weft_scoreboard *scoreboard);
+
 // Streams whose last beat has yet to come.
 size_t weft_scoreboard_pending(const weft_scoreboard *scoreboard);
 

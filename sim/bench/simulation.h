@@ -16,7 +16,7 @@ namespace weft {
 // All that does not depend on the design's type.
 class SimulationBase {
  public:
-  // Rising edges since the last reset.
+  // Rising edges since the first reset.
   uint64_t cycle() const { return cycle_; }
 
   // Fails with WEFT_ERR_MISMATCH, naming the first assertion that failed since the last call.

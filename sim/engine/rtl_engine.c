@@ -7,7 +7,6 @@
 #include "weft/host.h"
 
 enum {
-  FIRST_ENGINE_ID = 8,  // the AXI IDs below carry weight streams
   GUARD_BYTES = WEFT_LIST_ALIGNMENT,
   UNWRITTEN = 0x5a,
 };
@@ -51,28 +50,6 @@ static weft_list list_at(const rtl_engine *engine, size_t address, size_t end) {
                      .address = (uint32_t)address};
 }
 
-typedef struct {
-  weft_scoreboard *scoreboard;
-  const int8_t *deltas;
-  uint64_t descriptor_bytes;
-  weft_status status;
-  weft_error *error;
-} expectation;
-
-static void expect_stream(void *context, const weft_command *command) {
-  expectation *e = context;
-  if (command->kind != WEFT_COMMAND_STREAM || e->status != WEFT_OK) {
-    return;
-  }
-  const size_t first = (size_t)command->first_subset << command->slice->subset_log2;
-  const weft_expected_stream stream = {.name = "the fetch core",
-                                       .deltas = e->deltas + first,
-                                       .positions = weft_descriptor_positions(command->slice),
-                                       .first_position = first};
-  e->descriptor_bytes += sizeof(uint32_t) * weft_descriptor_words(command->slice);
-  e->status = weft_scoreboard_expect(e->scoreboard, &stream, e->error);
-}
-
 // Far beyond the prediction, however often the bus stalls.
 static uint64_t cycle_limit(const rtl_engine *engine, size_t layer) {
   const uint64_t slowdown = 1000 / (100 - engine->options.stall_percent);
@@ -111,18 +88,6 @@ static weft_status check_guards(const uint8_t *output, size_t bytes, weft_error 
   return WEFT_OK;
 }
 
-static void count_traffic(const weft_axi_traffic *before, const weft_axi_traffic *after,
-                          uint64_t descriptor_bytes, weft_layer_cost *cost) {
-  for (size_t id = 0; id < WEFT_AXI_IDS; id++) {
-    *(id < FIRST_ENGINE_ID ? &cost->weight_bytes : &cost->other_read_bytes) +=
-        after->read[id] - before->read[id];
-    cost->written_bytes += after->written[id] - before->written[id];
-  }
-  // Descriptors cross the bus inside the compute list.
-  cost->weight_bytes += descriptor_bytes;
-  cost->other_read_bytes -= descriptor_bytes;
-}
-
 static weft_status run_job(rtl_engine *engine, size_t index, void *const *tensors,
                            weft_error *error) {
   const weft_layer *layer = &engine->graph->layers[index];
@@ -133,10 +98,9 @@ static weft_status run_job(rtl_engine *engine, size_t index, void *const *tensor
   weft_list computes = list_at(engine, map->computes, map->end);
   weft_job_record registers;
   WEFT_TRY(weft_job_write(&job, &loads, &computes, &registers, error));
-  expectation expected = {bench->wiring.scoreboard, engine->deltas[layer->weights], 0, WEFT_OK,
-                          error};
-  WEFT_TRY(weft_job_commands(&job, expect_stream, &expected, error));
-  WEFT_TRY(expected.status);
+  uint64_t descriptor_bytes = 0;
+  WEFT_TRY(weft_accelerator_expect(bench, &job, engine->deltas[layer->weights], &descriptor_bytes,
+                                   error));
 
   uint8_t *output = engine->memory + map->output;
   const size_t output_bytes = weft_conv_outputs(&layer->conv);
@@ -151,8 +115,7 @@ static weft_status run_job(rtl_engine *engine, size_t index, void *const *tensor
   layer_state *state = &engine->layers[index];
   state->cost = (weft_layer_cost){
       .on_rtl = true, .cycles = cycles, .raw_weight_bytes = state->predicted.raw_weight_bytes};
-  count_traffic(&before, weft_axi_memory_traffic(bench->wiring.memory), expected.descriptor_bytes,
-                &state->cost);
+  weft_accelerator_count(bench, &before, descriptor_bytes, &state->cost);
   return WEFT_OK;
 }
 

@@ -9,6 +9,9 @@
 // Cycles without a transfer that count as a hang, beyond those that the memory may take.
 #define PATIENCE 10000
 
+// How a run stops when it is time for the reset.
+#define INTERRUPTED WEFT_ERR_LIMIT
+
 // What the pins have shown in the current run.
 typedef struct {
   uint64_t start, first_beat, last_beat;  // cycles
@@ -25,7 +28,9 @@ struct weft_fetch_bench {
   weft_random random;
   weft_fetch_inputs inputs;
   weft_fetch_outputs outputs;
+  uint32_t config;
   uint64_t cycle, last_progress, patience;
+  uint64_t reset_cycle;  // 0 for never
   run_tally run;
 };
 
@@ -42,7 +47,22 @@ static weft_status take_beat(weft_fetch_bench *bench, weft_error *error) {
   return weft_scoreboard_check(bench->scoreboard, &bench->outputs.beat, bench->cycle, error);
 }
 
+// Between transfers, the other signals of an APB port may serve another device.
+static void add_noise(weft_fetch_bench *bench) {
+  const uint64_t bits = weft_random_next(&bench->random);
+  bench->inputs.pwdata = (uint32_t)bits;
+  bench->inputs.paddr = bits >> 32 & 0x1c;
+  bench->inputs.pwrite = (bits >> 40 & 1) != 0;
+  bench->inputs.penable = (bits >> 41 & 1) != 0;
+}
+
 static weft_status run_cycle(weft_fetch_bench *bench, weft_error *error) {
+  if (bench->reset_cycle != 0 && bench->cycle == bench->reset_cycle) {
+    return INTERRUPTED;
+  }
+  if (bench->options.memory.noise && !bench->inputs.psel) {
+    add_noise(bench);
+  }
   const int32_t pressure = (int32_t)bench->options.back_pressure_percent;
   bench->inputs.tready = bench->scoreboard != NULL && !holding(bench, bench->options.hold_output) &&
                          (pressure == 0 || !weft_random_percent(&bench->random, pressure));
@@ -74,6 +94,7 @@ static weft_status transfer(weft_fetch_bench *bench, bool write, uint8_t address
                             weft_error *error) {
   weft_fetch_inputs *inputs = &bench->inputs;
   inputs->psel = true;
+  inputs->penable = false;
   inputs->pwrite = write;
   inputs->paddr = address;
   inputs->pwdata = value;
@@ -120,8 +141,8 @@ static weft_status start(weft_fetch_bench *bench, weft_error *error) {
   bench->random.state = ~options->memory.seed;
   WEFT_TRY(bench->design->create(options->memory.seed, options->waves, &bench->instance, error));
 
-  uint32_t config = 0;
-  WEFT_TRY(weft_fetch_bench_read(bench, WEFT_FETCH_CONFIG, &config, error));
+  WEFT_TRY(weft_fetch_bench_read(bench, WEFT_FETCH_CONFIG, &bench->config, error));
+  const uint32_t config = bench->config;
   bench->hardware = (weft_hardware){.lanes = 1U << (config & 15),
                                     .bus_bytes = 1U << (config >> 4 & 15),
                                     .subset_size = 1U << (config >> 8 & 15),
@@ -190,8 +211,7 @@ weft_stream_status weft_fetch_bench_predict(const weft_fetch_bench *bench,
       return WEFT_STREAM_BUS_ERROR;
     }
   }
-  const weft_axi_memory_options *memory = &bench->options.memory;
-  return weft_decode(descriptor, (weft_memory){memory->bytes, memory->size, memory->base}, deltas);
+  return weft_decode(descriptor, weft_axi_memory_contents(bench->memory), deltas);
 }
 
 // Each bus word that holds a byte of a region, once per region.
@@ -230,8 +250,11 @@ static weft_status queue_word(weft_fetch_bench *bench, driver *self, weft_error 
 
 static weft_status expect_register(weft_fetch_bench *bench, uint8_t address, const char *name,
                                    uint64_t expected, weft_error *error) {
-  uint32_t actual = 0;
-  WEFT_TRY(weft_fetch_bench_read(bench, address, &actual, error));
+  WEFT_TRY(transfer(bench, false, address, 0, error));
+  if (bench->outputs.pslverr) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "the design refuses a read of register %s", name);
+  }
+  const uint32_t actual = bench->outputs.prdata;
   if (actual != (uint32_t)expected) {
     return WEFT_FAIL(error, WEFT_ERR_MISMATCH,
                      "cycle %" PRIu64 ": register %s: expected 0x%x, actual 0x%x", bench->cycle,
@@ -240,11 +263,73 @@ static weft_status expect_register(weft_fetch_bench *bench, uint8_t address, con
   return WEFT_OK;
 }
 
+// Reads may go to any register that is not there, and writes to any that takes none.
+static weft_status expect_refusal(weft_fetch_bench *bench, weft_error *error) {
+  const uint64_t bits = weft_random_next(&bench->random);
+  const uint8_t address = (uint8_t)(bits >> 32 & ((bits >> 40 & 1) != 0 ? 0xfc : 0x1c));
+  if (address == WEFT_FETCH_CONTROL || address == WEFT_FETCH_DESCRIPTOR) {
+    return WEFT_OK;
+  }
+  const bool write = address <= WEFT_FETCH_OUTPUT_STALLS || (bits >> 41 & 1) != 0;
+  WEFT_TRY(transfer(bench, write, address, (uint32_t)bits, error));
+  return bench->outputs.pslverr
+             ? WEFT_OK
+             : WEFT_FAIL(error, WEFT_ERR_MISMATCH, "the design accepts a %s of register 0x%02x",
+                         write ? "write" : "read", address);
+}
+
+// Turns off the unit, its interrupt or both for a moment.
+static weft_status suspend(weft_fetch_bench *bench, weft_error *error) {
+  const uint32_t control = (uint32_t)weft_random_range(&bench->random, 0, 2);
+  WEFT_TRY(transfer(bench, true, WEFT_FETCH_CONTROL, control, error));
+  WEFT_TRY(expect_register(bench, WEFT_FETCH_CONTROL, "CONTROL", control, error));
+  if (bench->outputs.irq && (control & WEFT_FETCH_IRQ_ENABLE) == 0) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "the interrupt is high while it is disabled");
+  }
+  return transfer(bench, true, WEFT_FETCH_CONTROL, WEFT_FETCH_ENABLE | WEFT_FETCH_IRQ_ENABLE,
+                  error);
+}
+
+// The unit is busy from a descriptor's last word to its last beat.
+static weft_status check_state(weft_fetch_bench *bench, const driver *self, weft_error *error) {
+  const bool status_waited = bench->outputs.irq;
+  WEFT_TRY(transfer(bench, false, WEFT_FETCH_STATE, 0, error));
+  const bool working = weft_scoreboard_pending(bench->scoreboard) > self->count - self->queued;
+  const uint32_t due = (working ? WEFT_FETCH_BUSY : 0) | (status_waited ? WEFT_FETCH_DONE : 0);
+  if ((bench->outputs.prdata & due) != due) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH,
+                     "cycle %" PRIu64 ": register STATE: expected the bits 0x%x, actual 0x%x",
+                     bench->cycle, due, bench->outputs.prdata);
+  }
+  return WEFT_OK;
+}
+
+static weft_status meddle(weft_fetch_bench *bench, const driver *self, weft_error *error) {
+  switch (weft_random_range(&bench->random, 0, 7)) {
+    case 0:
+      return expect_register(bench, WEFT_FETCH_CONFIG, "CONFIG", bench->config, error);
+    case 1:
+      return expect_register(bench, WEFT_FETCH_DESCRIPTOR, "DESCRIPTOR", 0, error);
+    case 2:
+      return suspend(bench, error);
+    case 3:
+    case 4:
+      return expect_refusal(bench, error);
+    default:
+      return check_state(bench, self, error);
+  }
+}
+
 static weft_status drive(weft_fetch_bench *bench, driver *self, weft_error *error) {
+  const int32_t meddling = (int32_t)bench->options.meddling_percent;
   while (self->ended < self->count) {
+    if (meddling != 0 && weft_random_percent(&bench->random, meddling)) {
+      WEFT_TRY(meddle(bench, self, error));
+    }
     if (bench->outputs.irq && !holding(bench, bench->options.hold_statuses)) {
       const uint32_t status = WEFT_FETCH_STATUS_VALID | self->jobs[self->ended].expected.status;
       WEFT_TRY(expect_register(bench, WEFT_FETCH_STATUS, "STATUS", status, error));
+      bench->last_progress = bench->cycle;
       self->ended++;
     } else if (self->queued < self->count) {
       WEFT_TRY(queue_word(bench, self, error));
@@ -298,4 +383,37 @@ weft_status weft_fetch_bench_run(weft_fetch_bench *bench, const weft_fetch_job *
                                 .beats = run->beats,
                                 .output_cycles = run->last_beat - run->first_beat + 1};
   return check_totals(bench, error);
+}
+
+static weft_status check_reset_values(weft_fetch_bench *bench, weft_error *error) {
+  static const char *const NAMES[] = {"CONFIG", "CONTROL", "STATE",        "DESCRIPTOR",   "STATUS",
+                                      "BYTES",  "CYCLES",  "INPUT_STALLS", "OUTPUT_STALLS"};
+  const uint32_t values[sizeof NAMES / sizeof *NAMES] = {[WEFT_FETCH_CONFIG / 4] = bench->config,
+                                                         [WEFT_FETCH_STATE / 4] = WEFT_FETCH_ROOM};
+  for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++) {
+    WEFT_TRY(expect_register(bench, (uint8_t)(4 * i), NAMES[i], values[i], error));
+  }
+  return WEFT_OK;
+}
+
+weft_status weft_fetch_bench_interrupt(weft_fetch_bench *bench, const weft_fetch_job *jobs,
+                                       size_t count, uint32_t after, uint32_t length,
+                                       weft_error *error) {
+  weft_fetch_result result;
+  bench->reset_cycle = bench->cycle + after;
+  const weft_status status = weft_fetch_bench_run(bench, jobs, count, &result, error);
+  bench->reset_cycle = 0;
+  WEFT_TRY(status == INTERRUPTED ? WEFT_OK : status);
+  // The reset is synchronous, so in its first cycle the other inputs are still those of the run.
+  bench->inputs.reset = true;
+  for (uint32_t i = 0; i < length; i++, bench->cycle++) {
+    bench->design->settle(bench->instance, &bench->inputs, &bench->outputs);
+    WEFT_TRY(bench->design->edge(bench->instance, error));
+    weft_axi_memory_reset(bench->memory);
+    bench->inputs.psel = false;
+  }
+  bench->inputs.reset = false;
+  bench->last_progress = bench->cycle;
+  weft_scoreboard_clear(bench->scoreboard);
+  return check_reset_values(bench, error);
 }

@@ -13,6 +13,7 @@ typedef struct {
   uint32_t hold_output, hold_statuses;  // cycles at the start of a run in which none is taken
   const char *waves;                    // path of an FST file to write, or NULL
   bool any_reads;                       // the design may read a word many times, or not at all
+  uint32_t meddling_percent;  // chance that the driver's next step is an access that does no harm
 } weft_fetch_options;
 
 typedef struct {
@@ -51,6 +52,12 @@ weft_stream_status weft_fetch_bench_predict(const weft_fetch_bench *bench,
 // after that the bench can only be freed.
 weft_status weft_fetch_bench_run(weft_fetch_bench *bench, const weft_fetch_job *jobs, size_t count,
                                  weft_fetch_result *result, weft_error *error);
+
+// The same, but resets the design and the memory after `after` cycles, or at the end if that is
+// sooner. The reset lasts `length` cycles, and every register must then be as it was at first.
+weft_status weft_fetch_bench_interrupt(weft_fetch_bench *bench, const weft_fetch_job *jobs,
+                                       size_t count, uint32_t after, uint32_t length,
+                                       weft_error *error);
 
 // One APB transfer, between runs. Fails with WEFT_ERR_ARGUMENT if the design answers PSLVERR.
 weft_status weft_fetch_bench_read(weft_fetch_bench *bench, uint8_t address, uint32_t *value,

@@ -11,6 +11,7 @@ using Instance = weft::Simulation<WEFT_TOP>;
 void Settle(void *instance, const weft_fetch_inputs *inputs, weft_fetch_outputs *outputs) {
   auto *simulation = static_cast<Instance *>(instance);
   auto &top = simulation->top();
+  top.rst_ni = !inputs->reset;
   top.psel_i = inputs->psel;
   top.penable_i = inputs->penable;
   top.pwrite_i = inputs->pwrite;

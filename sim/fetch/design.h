@@ -13,6 +13,7 @@ typedef struct {
   uint8_t paddr;
   uint32_t pwdata;
   const weft_axi_slave *axi;
+  bool reset;
 } weft_fetch_inputs;
 
 typedef struct {

@@ -52,22 +52,6 @@ TEST_P(Layers, AreModelledOnEveryMemory) {
   }
 }
 
-// With weights of 0 the sum is the bias, so the filter table drives the requantiser directly.
-weft_filter RoundingCase(weft_random *random) {
-  const int32_t shift = weft_random_range(random, -31, 30);
-  const int32_t kept_bits = weft_random_percent(random, 60) ? weft_random_range(random, 1, 3) : 31;
-  const int32_t mantissa = weft_random_range(random, 0, INT32_MAX) >> (31 - kept_bits)
-                                                                          << (31 - kept_bits);
-  // Near a tie between two outputs in range, or anywhere.
-  const double tie = weft_random_range(random, -140, 140) + 0.5;
-  const double near =
-      std::ldexp(tie, 31 - shift) / std::max(mantissa, 1) + weft_random_range(random, -1, 1);
-  const int32_t anywhere =
-      weft_random_range(random, INT32_MIN, INT32_MAX) >> weft_random_range(random, 0, 31);
-  const auto bias = static_cast<int32_t>(std::clamp<double>(near, INT32_MIN, INT32_MAX));
-  return {weft_random_percent(random, 80) ? bias : anywhere, {mantissa, shift}, 0};
-}
-
 TEST_P(Layers, RoundTiesAndExtremesInEveryMode) {
   for (const weft_rounding rounding : {WEFT_ROUND_DOUBLE, WEFT_ROUND_SINGLE, WEFT_ROUND_EVEN}) {
     weft_random random = {rounding};
@@ -75,8 +59,9 @@ TEST_P(Layers, RoundTiesAndExtremesInEveryMode) {
     conv.rounding = rounding;
     Graph graph = SyntheticGraph(conv, &random);
     Prune(&graph, 1, 1);
-    std::generate_n(graph.layers[0].conv.filters, conv.out_channels,
-                    [&] { return RoundingCase(&random); });
+    for (int32_t f = 0; f < conv.out_channels; f++) {
+      weft_random_rounding(&random, &graph.layers[0].conv.filters[f]);
+    }
     graph.layers[0].conv.filters[0] = {7984, {1583594044, -9}, 0};
     graph.layers[0].conv.filters[1] = {INT32_MIN, {INT32_MAX, -31}, 0};
     graph.layers[0].conv.filters[2] = {INT32_MAX, {INT32_MAX, 30}, 0};

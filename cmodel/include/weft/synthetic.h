@@ -21,6 +21,10 @@ weft_conv weft_random_conv(weft_random *random, int32_t max_size, int32_t max_ch
 weft_status weft_synthetic_graph(const weft_conv *conv, weft_random *random, weft_graph *graph,
                                  weft_error *error);
 
+// Gives the filter any multiplier, and a bias that is mostly near a rounding tie. With weights of 0
+// the sum is the bias, so this drives the requantiser directly.
+void weft_random_rounding(weft_random *random, weft_filter *filter);
+
 // Deltas whose subsets take every body size, in runs and at random, with scattered zeros.
 void weft_random_deltas(weft_random *random, int8_t *deltas, size_t positions, size_t subset_size);
 
