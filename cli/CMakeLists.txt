@@ -14,10 +14,14 @@ add_library(weft_cli OBJECT
   options.c
   pack.c
   print.c
+  regress.c
+  regress_report.c
+  regress_run.c
   run.c
   run_calibration.c
   run_data.c
   run_report.c
+  shards.c
   shrink.c
   shrink_eval.c
   shrink_report.c
@@ -25,7 +29,6 @@ add_library(weft_cli OBJECT
   sweep.c
   sweep_plan.c
   sweep_report.c
-  sweep_shards.c
   sweep_table.c
   vectors.c
   vectors_options.c)
@@ -36,7 +39,7 @@ weft_strict(weft_cli)
 
 if(TARGET weft_rtl)
   target_compile_definitions(weft_cli PRIVATE WEFT_WITH_RTL)
-  target_link_libraries(weft_cli PUBLIC weft_rtl)
+  target_link_libraries(weft_cli PUBLIC weft_regress_named weft_rtl)
 endif()
 
 add_executable(weft)

@@ -183,7 +183,7 @@ static weft_status check(cli_call *call, weft_output *junit, weft_check_report *
       {"stage", "NAME,...", "the stages to check (default: each that DUMP has a file of)",
        cli_choose_some, &stages},
       {"case", "NAME", "check only this case", cli_text, &options.case_name},
-      {"junit", "F.xml", "also write the results as JUnit XML", cli_text, &junit_path},
+      CLI_JUNIT_OPTION(&junit_path),
       {"all", NULL, "show every failure, not the first few of each stage", cli_flag, &all},
       {"width", "[STAGE=]BITS,...", "bits in a dump's word (default: as in the set)", cli_word_bits,
        options.word_bits},

@@ -12,5 +12,6 @@ extern const cli_command cli_unpack_command;
 extern const cli_command cli_shrink_command;
 extern const cli_command cli_vectors_command;
 extern const cli_command cli_check_command;
+extern const cli_command cli_regress_command;
 
 #endif

@@ -4,6 +4,10 @@
 
 #include <stdio.h>
 
+// A row of a cli_option table.
+#define CLI_JUNIT_OPTION(path) \
+  { "junit", "F.xml", "also write the results as JUnit XML", cli_text, path }
+
 // Every text may hold any bytes.
 void cli_junit_begin(FILE *file, const char *suite, size_t tests, size_t failures);
 // `failure` is NULL for a test that passed; `details` may be NULL.

@@ -11,8 +11,9 @@
 enum { EXIT_CHECK_FAILED = 1, EXIT_BAD_INPUT = 2 };
 
 static const cli_command *const COMMANDS[] = {
-    &cli_run_command,    &cli_measure_command, &cli_sweep_command,   &cli_pack_command,
-    &cli_unpack_command, &cli_shrink_command,  &cli_vectors_command, &cli_check_command,
+    &cli_run_command,     &cli_measure_command, &cli_sweep_command,
+    &cli_pack_command,    &cli_unpack_command,  &cli_shrink_command,
+    &cli_vectors_command, &cli_check_command,   &cli_regress_command,
 };
 
 // NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers

@@ -67,6 +67,7 @@ static weft_status open_output(const measure_files *files, const weft_source *so
 
 weft_status measure_files_open(measure_files *files, const weft_source *source, weft_error *error) {
   WEFT_TRY(open_output(files, source, files->csv_path, &files->csv, error));
+  WEFT_TRY(open_output(files, source, files->junit_path, &files->junit, error));
   return open_output(files, source, files->html_path, &files->html, error);
 }
 
@@ -123,6 +124,7 @@ weft_status measure_files_write(measure_files *files, const json_t *report, cons
 }
 
 void measure_files_close(measure_files *files) {
+  weft_output_discard(&files->junit);
   weft_output_discard(&files->csv);
   weft_output_discard(&files->html);
 }

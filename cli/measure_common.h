@@ -17,8 +17,8 @@ weft_status cli_split(const char *text, void *target, weft_error *error);  // cl
 
 typedef struct {
   cli_texts plugins, commands, hardware;
-  const char *csv_path, *html_path;
-  weft_output csv, html;
+  const char *csv_path, *html_path, *junit_path;
+  weft_output csv, html, junit;  // the caller writes and commits the last
 } measure_files;
 
 // clang-format off

@@ -5,27 +5,32 @@
 
 #include "commands.h"
 #include "common_options.h"
+#include "junit.h"
 #include "run_data.h"
+#include "shards.h"
 #include "source_report.h"
 #include "sweep_report.h"
 #include "weft/json.h"
 
 enum { FULL_BITS = 8 };
 
+static const cli_work SWEEP = {"sweep", "variants",
+                               "a sweep of another model, other inputs or other options",
+                               SWEEP_MAX_POINTS};
+
 typedef struct {
   const char *model;
   sweep_axes axes;
   measure_files files;
   run_data data, samples;
-  cli_part part;
-  const char *results, *merge;
+  cli_farm farm;
 
   weft_source source;
   weft_subject subjects[FULL_BITS + 1];  // by bits; the last is the reference
   sweep_plan plan;
   weft_sweep sweep;
   weft_variant baseline;
-  json_t *report, *variants;
+  json_t *report, *variants, *shards;
 } sweep_job;
 
 static weft_status parse_arguments(cli_call *call, sweep_job *job, weft_error *error) {
@@ -57,23 +62,23 @@ static weft_status parse_arguments(cli_call *call, sweep_job *job, weft_error *e
       {"calibration", "X.npy", "sample inputs that give a float model its scales", cli_append,
        &job->samples.input_paths},
       MEASURE_FILE_OPTIONS(&job->files),
-      {"shard", "I/N", "do only part I of N, unless --results has it already", cli_shard,
-       &job->part},
-      {"results", "DIR", "where a shard is written", cli_text, &job->results},
-      {"merge", "DIR", "report on the shards in DIR, in place of MODEL", cli_text, &job->merge},
+      CLI_JUNIT_OPTION(&job->files.junit_path),
+      CLI_FARM_OPTIONS(&job->farm),
   };
   WEFT_TRY(cli_parse(call, options, CLI_COUNT(options), error));
   job->model = call->operands[0];
-  const bool sharded = job->part.count > 0;
-  if ((job->model == NULL) == (job->merge == NULL) || (job->merge != NULL && sharded)) {
+  const bool sharded = job->farm.part.count > 0;
+  if ((job->model == NULL) == (job->farm.merge == NULL) || (job->farm.merge != NULL && sharded)) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "expected either MODEL or --merge DIR, as in: %s",
                      call->command->example);
   }
-  if (sharded != (job->results != NULL)) {
+  if (sharded != (job->farm.results != NULL)) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "--shard I/N and --results DIR go together");
   }
-  if (sharded && (job->files.csv_path != NULL || job->files.html_path != NULL)) {
-    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "give --csv and --html to --merge, not to a shard");
+  if (sharded && (job->files.csv_path != NULL || job->files.html_path != NULL ||
+                  job->files.junit_path != NULL)) {
+    return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
+                     "give --junit, --csv and --html to --merge, not to a shard");
   }
   return WEFT_OK;
 }
@@ -89,7 +94,7 @@ static weft_status open_subject(sweep_job *job, uint32_t bits, weft_error *error
 }
 
 static weft_status open_data(sweep_job *job, run_data *data, weft_error *error) {
-  const char *outputs[] = {job->files.csv_path, job->files.html_path};
+  const char *outputs[] = {job->files.csv_path, job->files.html_path, job->files.junit_path};
   for (size_t i = 0; i < CLI_COUNT(outputs); i++) {
     WEFT_TRY(outputs[i] != NULL ? run_data_protect(data, job->model, outputs[i], error) : WEFT_OK);
   }
@@ -228,21 +233,21 @@ static weft_status run_variants(sweep_job *job, size_t first, size_t step, weft_
 }
 
 static weft_status run_shard(sweep_job *job, bool json, weft_error *error) {
-  const sweep_shard shard = {job->part.index, job->part.count, job->results};
-  bool finished = false;
-  WEFT_TRY(sweep_shard_finished(&shard, job->report, &finished, error));
+  const cli_part part = job->farm.part;
+  WEFT_TRY(cli_shard_find(&job->farm, job->report, &job->shards, error));
+  const bool finished = job->shards != NULL;
   if (!finished) {
-    WEFT_TRY(run_variants(job, shard.index - 1, shard.count, error));
-    WEFT_TRY(sweep_shard_write(&shard, job->report, job->variants, error));
+    WEFT_TRY(run_variants(job, part.index - 1, part.count, error));
+    job->shards = json_pack("{s:O}", "variants", job->variants);
+    WEFT_TRY(cli_shard_write(&job->farm, job->report, job->shards, error));
   }
-  if (json) {
-    return cli_print_json(json_pack("{s:I, s:I, s:b}", "shard", (json_int_t)shard.index, "shards",
-                                    (json_int_t)shard.count, "finished_before", finished),
-                          error);
+  if (!json) {
+    cli_shard_print(part, finished);
+    return WEFT_OK;
   }
-  printf("Shard %u of %u %s.\n", shard.index, shard.count,
-         finished ? "was finished already" : "is finished");
-  return WEFT_OK;
+  json_t *report = json_object();
+  cli_shard_describe(report, part, finished);
+  return cli_print_json(report, error);
 }
 
 static weft_status prepare(sweep_job *job, weft_error *error) {
@@ -264,12 +269,14 @@ static weft_status prepare(sweep_job *job, weft_error *error) {
 
 static weft_status execute(cli_call *call, sweep_job *job, weft_error *error) {
   WEFT_TRY(parse_arguments(call, job, error));
-  if (job->merge != NULL) {
+  if (job->farm.merge != NULL) {
+    WEFT_TRY(
+        cli_shards_merge(&job->farm, job->files.junit_path, &job->shards, &job->variants, error));
+    job->report = json_incref(json_object_get(json_array_get(job->shards, 0), "heading"));
     WEFT_TRY(measure_files_open(&job->files, NULL, error));
-    WEFT_TRY(sweep_merge(job->merge, &job->report, &job->variants, error));
   } else {
     WEFT_TRY(prepare(job, error));
-    if (job->part.count > 0) {
+    if (job->farm.part.count > 0) {
       return run_shard(job, call->json, error);
     }
     WEFT_TRY(run_variants(job, 0, 1, error));
@@ -277,6 +284,7 @@ static weft_status execute(cli_call *call, sweep_job *job, weft_error *error) {
   WEFT_TRY(sweep_finish(job->report, job->variants, error));
   WEFT_TRY(
       measure_files_write(&job->files, job->report, json_object_get(job->report, "points"), error));
+  WEFT_TRY(sweep_write_junit(job->variants, &job->files.junit, error));
   json_object_del(job->report, "masks");
   if (call->json) {
     return cli_print_json(json_incref(job->report), error);
@@ -291,8 +299,10 @@ static weft_status run(cli_call *call, weft_error *error) {
   if (job == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
+  job->farm.work = &SWEEP;
   job->axes.quantisation = weft_quantisation_default();
   const weft_status status = execute(call, job, error);
+  json_decref(job->shards);
   json_decref(job->variants);
   json_decref(job->report);
   free(job->baseline.costs);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "junit.h"
 #include "measure_report.h"
 #include "weft/json.h"
 
@@ -178,4 +179,22 @@ weft_status sweep_finish(json_t *report, const json_t *variants, weft_error *err
   json_object_set_new(report, "alignment", compare_alignments(points));
   json_object_set_new(report, "masks", choose_masks(variants));
   return WEFT_OK;
+}
+
+weft_status sweep_write_junit(const json_t *variants, weft_output *output, weft_error *error) {
+  if (output->stream == NULL) {
+    return WEFT_OK;
+  }
+  cli_junit_begin(output->stream, "weft sweep", json_array_size(variants), 0);
+  for (size_t i = 0; i < json_array_size(variants); i++) {
+    const json_t *mask = json_object_get(json_array_get(variants, i), "mask");
+    const char *group = json_word(mask, "group");
+    char name[160];
+    snprintf(name, sizeof name, "%g bits, sparsity %g, group %s, offset %g",
+             json_figure(mask, "bits"), json_figure(mask, "sparsity"),
+             group[0] != '\0' ? group : "none", json_figure(mask, "offset"));
+    cli_junit_test(output->stream, "variants", name, NULL, NULL);
+  }
+  cli_junit_end(output->stream);
+  return weft_output_commit(output, error);
 }

@@ -13,19 +13,7 @@ weft_status sweep_finish(json_t *report, const json_t *variants, weft_error *err
 
 void sweep_print(const json_t *report);
 
-// Shard `index` of `count`, from 1, takes every count-th variant.
-typedef struct {
-  uint32_t index, count;
-  const char *folder;
-} sweep_shard;
-
-// Whether the folder has the shard already. Fails if it has that of another sweep.
-weft_status sweep_shard_finished(const sweep_shard *shard, const json_t *heading, bool *finished,
-                                 weft_error *error);
-weft_status sweep_shard_write(const sweep_shard *shard, json_t *heading, json_t *variants,
-                              weft_error *error);
-
-// Reads every shard in the folder. The caller releases both results, on failure too.
-weft_status sweep_merge(const char *folder, json_t **heading, json_t **variants, weft_error *error);
+// A test for each variant, if the output is open. A sweep judges nothing, so they all pass.
+weft_status sweep_write_junit(const json_t *variants, weft_output *output, weft_error *error);
 
 #endif

@@ -1,0 +1,83 @@
+#include "regress_run.h"
+
+#ifndef WEFT_WITH_RTL
+
+weft_status regress_run(const regress_plan *plan, cli_part part, json_t *shard, weft_error *error) {
+  (void)plan;
+  (void)part;
+  (void)shard;
+  return WEFT_FAIL(error, WEFT_ERR_UNSUPPORTED,
+                   "regress simulates the RTL, and this weft was built without it: install "
+                   "Verilator and build with -DWEFT_RTL=ON");
+}
+
+#else
+
+#include <string.h>
+
+#include "regress/regress.h"
+
+typedef struct {
+  const regress_plan *plan;
+  weft_regress_target target;
+  size_t failures;
+} regression;
+
+static json_t *failure_json(const weft_regress_case *test, const weft_error *error) {
+  return json_pack("{s:I, s:s, s:o}", "seed", (json_int_t)test->seed, "case",
+                   weft_regress_describe(test).text, "message", weft_json_text(error->message));
+}
+
+static weft_status run_case(regression *run, weft_regress_case test, json_t *failures,
+                            weft_error *error) {
+  weft_error problem;
+  const weft_status status = weft_regress_run(&run->target, &test, &problem);
+  if (status != WEFT_ERR_MISMATCH) {
+    return status == WEFT_OK ? WEFT_OK : WEFT_FAIL(error, status, "%s", problem.message);
+  }
+  json_t *failure = failure_json(&test, &problem);
+  // A case that was asked for, or whose waves were, is reported as it is.
+  if (run->failures++ < REGRESS_SHRUNK_FAILURES && run->plan->test == NULL &&
+      run->plan->waves == NULL) {
+    weft_regress_shrink(&run->target, &test, &problem);
+    json_object_set_new(failure, "shrunk", failure_json(&test, &problem));
+  }
+  json_array_append_new(failures, failure);
+  return WEFT_OK;
+}
+
+static weft_status run_seed(regression *run, uint64_t seed, json_t *failures, weft_error *error) {
+  const regress_plan *plan = run->plan;
+  if (plan->test != NULL) {
+    weft_regress_case test;
+    WEFT_TRY(weft_regress_parse(plan->test, seed, &test, error));
+    return run_case(run, test, failures, error);
+  }
+  for (weft_unit unit = 0; unit < WEFT_UNIT_COUNT; unit++) {
+    if (plan->unit == NULL || strcmp(plan->unit, weft_unit_names[unit]) == 0) {
+      WEFT_TRY(run_case(run, weft_regress_draw(unit, seed), failures, error));
+    }
+  }
+  return WEFT_OK;
+}
+
+weft_status regress_run(const regress_plan *plan, cli_part part, json_t *shard, weft_error *error) {
+  regression run = {.plan = plan};
+  WEFT_TRY(weft_regress_named(plan->hardware.name, &run.target, error));
+  run.target.waves = plan->waves;
+  json_t *results = json_array();
+  json_object_set_new(shard, "seeds", results);
+  for (uint64_t i = part.index - 1; i < plan->seeds; i += part.count) {
+    cli_progress(i, plan->seeds);
+    json_t *failures = json_array();
+    const weft_status status = run_seed(&run, plan->first_seed + i, failures, error);
+    json_array_append_new(results,
+                          json_array_size(failures) > 0 ? json_incref(failures) : json_integer(0));
+    json_decref(failures);
+    WEFT_TRY(status);
+  }
+  cli_progress(0, 0);
+  return WEFT_OK;
+}
+
+#endif
