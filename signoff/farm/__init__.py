@@ -1,0 +1,1 @@
+"""Shards, their merge, and the Slurm script."""
