@@ -42,16 +42,23 @@ def tarball(build: Path, work: Path, prefix: Path) -> str:
     return f"{archive.stat().st_size >> 20} MiB, {self_contained(prefix)}; {main_job(prefix)}"
 
 
-def check_depends(package: Path) -> int:
-    """Depends names the owner of each library that the installed command asks for."""
+def dependencies(*packages: str) -> list[str]:
+    fields = run("dpkg-query", "--show", "--showformat=${Depends},", *packages)
+    return re.findall(r"(?:^|[,|] ?)([^ ,]+)", fields)
+
+
+def check_depends() -> int:
+    """Depends brings the owner of each library that the installed command asks for."""
     weft = Path("/usr/bin/weft")
-    depends = re.findall(r"(?:^|[,|] )([^ ,\n]+)", run("dpkg-deb", "--field", package, "Depends"))
+    depends = dependencies("weft")
+    # Some, like libopenblas0, only choose among the packages that hold the library.
+    brought = depends + dependencies(*depends)
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", weft))
     for name, path in loaded(weft).items():
         if name in needed:
             file = path.resolve()
             owner = run("dpkg-query", "--search", f"*/{file.parent.name}/{file.name}").split(":")[0]
-            expect(owner in depends, f"Depends lacks {owner}, which has {name}")
+            expect(owner in brought, f"Depends lacks {owner}, which has {name}")
     return len(depends)
 
 
@@ -63,7 +70,7 @@ def deb(build: Path, work: Path) -> str:
     try:
         run(*dpkg, "--install", package)
         files = [Path(line) for line in run("dpkg-query", "--listfiles", "weft").splitlines()]
-        depends = check_depends(package)
+        depends = check_depends()
         result = main_job(Path("/usr"))
         share = Path("/usr/share/weft")
         simulate: list[Words] = [share / "examples/simulate", share / "testvectors/conformance"]
