@@ -26,7 +26,5 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS
   pkg-config libjansson-dev liblapacke-dev liblz4-dev libopenblas-dev libprotobuf-c-dev libzip-dev
   libzstd-dev zlib1g-dev verilator iverilog libsystemc-dev)
 list(JOIN CPACK_DEBIAN_PACKAGE_SUGGESTS ", " CPACK_DEBIAN_PACKAGE_SUGGESTS)
-file(WRITE ${staged}/triggers "activate-noawait ldconfig\n")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${staged}/triggers)
 
 include(CPack)
