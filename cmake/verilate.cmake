@@ -19,6 +19,14 @@ target_link_libraries(weft_verilator PUBLIC weft_bench Threads::Threads ZLIB::ZL
                                      PRIVATE PkgConfig::LIBLZ4)
 target_compile_features(weft_verilator PUBLIC $<BUILD_INTERFACE:cxx_std_17>)
 
+# Older Verilators' copy of LZ4 gets other names, or it would displace the program's own LZ4.
+if(EXISTS ${runtime}/gtkwave/lz4.c)
+  file(READ ${runtime}/gtkwave/lz4.c lz4)
+  string(REGEX MATCHALL "\n(int|void|char|LZ4_[A-Za-z]+_t)[ *]+LZ4_[A-Za-z0-9_]+" names "${lz4}")
+  list(TRANSFORM names REPLACE "^.*[ *](LZ4_[A-Za-z0-9_]+)$" "\\1=weft_fst_\\1")
+  set_property(SOURCE ${runtime}/verilated_fst_c.cpp PROPERTY COMPILE_DEFINITIONS ${names})
+endif()
+
 # weft_verilate(target TOP module [CONFIG small|base|wide] [PARAMETERS Name=value...]
 #               [OPTIONS verilator-options...] [QUICK] SOURCES files...)
 # makes a static library with the class V<target>, declared in "V<target>.h". QUICK is for designs

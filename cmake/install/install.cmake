@@ -25,6 +25,7 @@ if(TARGET weft)
     INSTALL_RPATH $ORIGIN/${bundled} INSTALL_RPATH_USE_LINK_PATH ON)
   target_link_options(weft PRIVATE LINKER:--disable-new-dtags)
   install(TARGETS weft EXPORT weft)
+  install(PROGRAMS scripts/weft-slurm TYPE BIN)
 
   # These keep their places, so that the manual's links, the file lists and the examples work.
   install(DIRECTORY cmake cmodel docs examples rtl sim testvectors DESTINATION ${WEFT_DATADIR}

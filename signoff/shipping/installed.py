@@ -11,6 +11,7 @@ from signoff.step import ROOT
 EXAMPLE = "share/weft/examples/c_api"
 PARTS = (
     "bin/weft",
+    "bin/weft-slurm",
     "include/weft/codec.h",
     "lib*/libweft_core.a",
     "lib*/libweft_dpi.so",

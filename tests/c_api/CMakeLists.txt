@@ -6,3 +6,9 @@ weft_strict(run_model)
 add_test(NAME CApi.CompressesAndRestores COMMAND compress)
 add_test(NAME CApi.RunsTheDemoModel
          COMMAND run_model ${PROJECT_SOURCE_DIR}/testvectors/demo/fashion.tflite)
+
+if(WEFT_RTL)
+  add_test(NAME CApi.TheRtlBringsNoLz4OfItsOwn
+           COMMAND ${CMAKE_NM} --defined-only --extern-only $<TARGET_FILE:weft_verilator>)
+  set_tests_properties(CApi.TheRtlBringsNoLz4OfItsOwn PROPERTIES FAIL_REGULAR_EXPRESSION " LZ4_")
+endif()
