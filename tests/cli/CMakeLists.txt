@@ -7,9 +7,9 @@ add_dependencies(weft_test_command weft)
 weft_add_test(cli_test SOURCES command_test.cpp LIBRARIES weft_test_command weft_test_models)
 
 if(WEFT_RTL)
-  add_executable(weft_faulty faulty_rtl.c)
-  target_link_libraries(weft_faulty PRIVATE weft_cli)
-  target_link_options(weft_faulty PRIVATE LINKER:--wrap=weft_rtl_create)
+  add_executable(weft_faulty faulty_rtl.c faulty_fetch.c)
+  target_link_libraries(weft_faulty PRIVATE weft_cli weft_fetch_drops_a_sign)
+  target_link_options(weft_faulty PRIVATE LINKER:--wrap=weft_rtl_create,--wrap=weft_regress_named)
   weft_strict(weft_faulty)
 
   target_sources(cli_test PRIVATE rtl_command_test.cpp)

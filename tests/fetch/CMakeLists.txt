@@ -35,6 +35,6 @@ weft_verilate(checkers QUICK TOP checkers_top
 weft_add_test(fetch_test
   SOURCES rig.cpp random_test.cpp throughput_test.cpp registers_test.cpp broken_test.cpp
           axi_memory_test.cpp scoreboard_test.cpp checkers_test.cpp
-  LIBRARIES weft_fetch_small weft_fetch_base weft_fetch_wide
+  LIBRARIES weft_regress weft_fetch_small weft_fetch_base weft_fetch_wide
             weft_fetch_m4 weft_fetch_h4 weft_fetch_m16_h4 weft_fetch_plain checkers
             weft_fetch_drops_a_sign weft_fetch_crosses_pages weft_fetch_leaks_credit)

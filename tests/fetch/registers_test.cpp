@@ -47,6 +47,13 @@ TEST(FetchRegisters, RefuseWhatTheyCannotDo) {
   EXPECT_FAILS(Write(rig, WEFT_FETCH_DESCRIPTOR, 0), WEFT_ERR_ARGUMENT, "refuses a write");
 }
 
+TEST(FetchRegisters, AreBusyAsSoonAsADescriptorIsWhole) {
+  Rig rig(weft_fetch_base, Latency(1));
+  Must(Write(rig, WEFT_FETCH_DESCRIPTOR, 0));
+  Must(Write(rig, WEFT_FETCH_DESCRIPTOR, 0));
+  EXPECT_EQ(Read(rig, WEFT_FETCH_STATE), WEFT_FETCH_BUSY | WEFT_FETCH_ROOM);
+}
+
 TEST(FetchRegisters, CountEachRunAfresh) {
   weft_fetch_options options = Latency(20);
   options.back_pressure_percent = 50;

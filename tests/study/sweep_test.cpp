@@ -91,7 +91,8 @@ TEST(Sweep, TheFrontIsWhatNothingBeats) {
 TEST(Sweep, ShardsMergeToWhatOneRunGives) {
   const ScratchFolder folder;
   const auto files = [&](const std::string &name) {
-    return Words{"--csv", folder / name + ".csv", "--html", folder / name + ".html"};
+    return Words{"--csv",   folder / name + ".csv", "--html", folder / name + ".html",
+                 "--junit", folder / name + ".xml"};
   };
   const auto shard = [&](const char *part) {
     return kSweep + Words{"--shard", part, "--results", folder / "r"};
@@ -116,6 +117,8 @@ TEST(Sweep, ShardsMergeToWhatOneRunGives) {
   EXPECT_EQ(Weft(merge + files("b")).out, whole.out);
   EXPECT_EQ(ReadText(folder / "a.csv"), ReadText(folder / "b.csv"));
   EXPECT_EQ(ReadText(folder / "a.html"), ReadText(folder / "b.html"));
+  EXPECT_EQ(ReadText(folder / "a.xml"), ReadText(folder / "b.xml"));
+  EXPECT_THAT(ReadText(folder / "a.xml"), HasSubstr("8 bits, sparsity 0, group none"));
   EXPECT_EQ(Weft(merge + Words{"--json"}).out, Weft(kSweep + Words{"--json"}).out);
 }
 
