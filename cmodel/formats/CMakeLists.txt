@@ -24,7 +24,7 @@ weft_strict(weft_formats)
 
 find_package(FlatBuffers REQUIRED)
 set(schema ${CMAKE_CURRENT_SOURCE_DIR}/tflite/tflite.fbs)
-set(generated ${CMAKE_BINARY_DIR}/generated)
+set(generated ${PROJECT_BINARY_DIR}/generated)
 add_custom_command(OUTPUT ${generated}/tflite_generated.h DEPENDS ${schema}
   COMMAND flatbuffers::flatc --cpp --scoped-enums -o ${generated} ${schema})
 add_library(weft_tflite_schema INTERFACE ${generated}/tflite_generated.h)

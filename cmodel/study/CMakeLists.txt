@@ -47,8 +47,8 @@ weft_strict(weft_study)
 
 # The page's parts are joined into page.html, and that becomes the bytes of a C array.
 set(parts page/page.css page/charts.js page/measure.js page/sweep.js)
-set(embedded ${CMAKE_BINARY_DIR}/generated/page.inc)
+set(embedded ${PROJECT_BINARY_DIR}/generated/page.inc)
 add_custom_command(OUTPUT ${embedded} DEPENDS page/embed.cmake page/page.html ${parts}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${embedded} -P ${CMAKE_CURRENT_SOURCE_DIR}/page/embed.cmake)
 target_sources(weft_study PRIVATE ${embedded})
-target_include_directories(weft_study SYSTEM PRIVATE ${CMAKE_BINARY_DIR}/generated)
+target_include_directories(weft_study SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)

@@ -8,7 +8,7 @@ if(patterns)
 endif()
 find_path(WEFT_ONNX_PROTO_DIR onnx.proto HINTS ${python_packages} PATH_SUFFIXES onnx REQUIRED)
 
-set(generated ${CMAKE_BINARY_DIR}/generated)
+set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 add_custom_command(OUTPUT ${generated}/onnx.pb-c.c ${generated}/onnx.pb-c.h
   DEPENDS ${WEFT_ONNX_PROTO_DIR}/onnx.proto
