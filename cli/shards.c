@@ -131,9 +131,10 @@ static weft_status merge(const cli_farm *farm, json_t *shards, json_t *results, 
     WEFT_TRY(status);
     heading = json_object_get(shard, "heading");
   }
+  const size_t count = json_array_size(shards);
   for (size_t i = 0; i < (size_t)json_figure(heading, work->items); i++) {
-    const json_t *own = json_object_get(json_array_get(shards, i % part.count), work->items);
-    json_array_append(results, json_array_get(own, i / part.count));
+    const json_t *own = json_object_get(json_array_get(shards, i % count), work->items);
+    json_array_append(results, json_array_get(own, i / count));
   }
   return WEFT_OK;
 }

@@ -87,9 +87,9 @@ module weft_fetch_registers
   );
   assign desc_valid_o = queued && enable_q;
 
-  // A descriptor spends a cycle inside the queue before it shows as `queued`.
+  // A descriptor or a status spends a cycle inside its queue before it shows at the output.
   logic entering_q, busy;
-  always_ff @(posedge clk_i) entering_q <= rst_ni && gathered_valid;
+  always_ff @(posedge clk_i) entering_q <= rst_ni && (gathered_valid || status_valid_i);
   assign busy = gathered_valid || entering_q || queued || busy_i;
 
   logic done;

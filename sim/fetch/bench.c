@@ -290,7 +290,7 @@ static weft_status suspend(weft_fetch_bench *bench, weft_error *error) {
                   error);
 }
 
-// The unit is busy from a descriptor's last word to its last beat.
+// The unit is busy from a descriptor's last word to its last beat, and then until the status shows.
 static weft_status check_state(weft_fetch_bench *bench, const driver *self, weft_error *error) {
   const bool status_waited = bench->outputs.irq;
   WEFT_TRY(transfer(bench, false, WEFT_FETCH_STATE, 0, error));
@@ -300,6 +300,11 @@ static weft_status check_state(weft_fetch_bench *bench, const driver *self, weft
     return WEFT_FAIL(error, WEFT_ERR_MISMATCH,
                      "cycle %" PRIu64 ": register STATE: expected the bits 0x%x, actual 0x%x",
                      bench->cycle, due, bench->outputs.prdata);
+  }
+  if (self->ended < self->queued &&
+      (bench->outputs.prdata & (WEFT_FETCH_BUSY | WEFT_FETCH_DONE)) == 0) {
+    return WEFT_FAIL(error, WEFT_ERR_MISMATCH,
+                     "cycle %" PRIu64 ": register STATE is neither busy nor done", bench->cycle);
   }
   return WEFT_OK;
 }

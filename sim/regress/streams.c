@@ -150,7 +150,7 @@ static weft_status generate(generator *from, const weft_hardware *hardware,
   }
   streams->size = weft_round_up(used, WEFT_PAGE_BYTES);
   streams->base = weft_regress_base(from->test, streams->size);
-  streams->bytes = malloc(streams->size);
+  streams->bytes = weft_allocate(streams->size, 1);
   if (streams->bytes == NULL) {
     return WEFT_OUT_OF_MEMORY(error);
   }
