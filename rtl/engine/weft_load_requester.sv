@@ -26,7 +26,7 @@ module weft_load_requester
 
   logic active_q, started_q, within_run_q;
   logic [15:0] runs_q;
-  logic [19:0] run_bytes_q;
+  logic [19:0] last_byte_q;  // of a run; unlike a length, it cannot wrap to an empty one
   logic [7:0] in_flight_q;
   word_t after_q;  // the last word requested, plus one
 
@@ -36,7 +36,7 @@ module weft_load_requester
   logic needed, run_ends, step;
 
   assign first    = word_t'(address >> ByteBits);
-  assign last     = word_t'((address + 32'(run_bytes_q) - 1) >> ByteBits);
+  assign last     = word_t'((address + 32'(last_byte_q)) >> ByteBits);
   assign from     = within_run_q || (started_q && first + 1'b1 == after_q) ? after_q : first;
   assign needed   = from != last + 1'b1;
   assign run_ends = !needed || (from | word_t'(BurstWords - 1)) == (last | word_t'(BurstWords - 1));
@@ -67,7 +67,7 @@ module weft_load_requester
       started_q    <= 1'b0;
       within_run_q <= 1'b0;
       runs_q       <= column_step_i == 32'(bytes_i) ? 16'd1 : columns_i;
-      run_bytes_q  <= column_step_i == 32'(bytes_i) ? bytes_i * 20'(columns_i) : bytes_i;
+      last_byte_q  <= (column_step_i == 32'(bytes_i) ? bytes_i * 20'(columns_i) : bytes_i) - 1'b1;
     end else if (step) begin
       active_q     <= !(run_ends && last_run);
       started_q    <= 1'b1;
