@@ -78,6 +78,15 @@ static weft_status check_reset_values(job_run *run, weft_error *error) {
   return expect(run, "the interrupt", 0, run->bench.wiring.irq, error);
 }
 
+// An idle design keeps every bit that is written to JOB.
+static weft_status check_any_job_is_kept(job_run *run, weft_error *error) {
+  weft_random_fill(&run->random, run->job_words, sizeof run->job_words);
+  for (uint32_t i = 0; i < WEFT_JOB_WORDS; i++) {
+    run->bench.device.write(&run->bench, WEFT_REGISTER_JOB + 4 * i, run->job_words[i]);
+  }
+  return check_job_registers(run, error);
+}
+
 // After a fault the output tensor is undefined, but nothing else may have changed.
 static weft_status check_memory(const weft_regress_layer *layer, bool finished, weft_error *error) {
   const size_t output = layer->areas[WEFT_AREA_OUTPUT].offset;
@@ -242,6 +251,10 @@ static weft_status run_to_moment(job_run *run, weft_error *error) {
 
 static weft_status run_and_reset(job_run *run, weft_error *error) {
   WEFT_TRY(run_to_moment(run, error));
+  if (weft_random_percent(&run->random, 20)) {  // so that the reset finds the bus draining
+    weft_device_stop(&run->bench.device);
+    read_register(run, WEFT_REGISTER_STATUS);
+  }
   weft_accelerator_reset(&run->bench, KNOB(run->test, RESET_CYCLES));
   weft_scoreboard_clear(run->scoreboard);
   WEFT_TRY(check_reset_values(run, error));
@@ -306,7 +319,10 @@ static weft_status run_jobs(job_run *run, weft_error *error) {
   WEFT_TRY(
       weft_accelerator_open_on(&run->bench, target->accelerator, &memory, target->waves, error));
   WEFT_TRY(weft_scoreboard_create(hardware->lanes, hardware->subset_size, &run->scoreboard, error));
-  WEFT_TRY(KNOB(run->test, MEDDLING) != 0 ? check_reset_values(run, error) : WEFT_OK);
+  if (KNOB(run->test, MEDDLING) != 0) {
+    WEFT_TRY(check_reset_values(run, error));
+    WEFT_TRY(check_any_job_is_kept(run, error));
+  }
   const weft_mishap mishap = (weft_mishap)KNOB(run->test, MISHAP);
   if (mishap == WEFT_MISHAP_NONE) {
     return run_job(run, WEFT_MISHAP_NONE, error);

@@ -56,6 +56,8 @@ static void draw_streams(weft_regress_case *test, weft_random *random) {
   }
   KNOB(test, LAST_STREAM) = KNOB(test, STREAMS) - 1;
   sometimes(random, 30, &KNOB(test, RESET_AT), 30 * KNOB(test, STREAMS) + 2 * KNOB(test, LATENCY));
+  // Only a long run of class-offset streams fills the queues of tables.
+  sometimes(random, family < 11 ? 50 : 0, &KNOB(test, ONE_SCHEME), WEFT_SCHEME_COUNT);
 }
 
 static void set_axis(uint32_t *knobs, weft_axis axis) {

@@ -68,6 +68,9 @@ static uint32_t damage_stream(saboteur *self) {
     region->bytes += weft_pick(&self->random, 2, 200);
   }
   weft_descriptor_pack(&slice, words);
+  if (result == WEFT_STREAM_BAD_DESCRIPTOR) {  // whatever follows the version and the length
+    weft_random_fill(&self->random, (uint8_t *)words + 2, 4 * weft_descriptor_words(&slice) - 2);
+  }
   return result;
 }
 

@@ -41,6 +41,7 @@ typedef enum { WEFT_MISHAPS(WEFT_DECLARE_MISHAP) WEFT_MISHAP_COUNT } weft_mishap
   X(LAST_STREAM, "last-stream", FETCH, 0, 999)               \
   X(RESET_AT, "reset-at", FETCH, 0, 1000000)                 \
   X(SUBSETS, "subsets", FETCH, 1, 16000)                     \
+  X(ONE_SCHEME, "one-scheme", FETCH, 0, 3)                   \
   X(DAMAGE, "damage", FETCH, 0, 100)                         \
   X(FAILING_BYTES, "failing-bytes", FETCH, 0, 10000)         \
   X(BACK_PRESSURE, "back-pressure", FETCH, 0, 95)            \

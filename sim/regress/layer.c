@@ -207,7 +207,11 @@ weft_status weft_regress_layer_create(const weft_regress_case *test, const weft_
   WEFT_TRY(weft_geometry_of(hardware, &geometry, error));
   weft_plan_layer(&geometry, conv, &layer->plan);
   random = weft_regress_random(test, WEFT_DRAW_PLACES, index);
-  WEFT_TRY(write_job(test, &random, layer, error));
+  // A case's two jobs lie far apart, so that no address bit is right by being left over.
+  weft_regress_case placed = *test;
+  KNOB(&placed, PAGE) =
+      KNOB(test, PAGE) * (index > 0 ? 0x9e377 : 1) & weft_knobs[WEFT_KNOB_PAGE].most;
+  WEFT_TRY(write_job(&placed, &random, layer, error));
   layer->expected = weft_duplicate(layer->memory, layer->size);
   if (layer->expected == NULL) {
     return WEFT_OUT_OF_MEMORY(error);

@@ -94,6 +94,10 @@ static weft_status make_draft(const generator *from, uint32_t number, draft *mad
   const weft_fault *fault =
       &from->plan.faults[weft_pick(&random, 0, (uint32_t)from->plan.fault_count - 1)];
   weft_design design = from->options.design;
+  if (KNOB(from->test, ONE_SCHEME) > 0) {
+    const uint32_t wanted = design.schemes & WEFT_SCHEME_BIT(KNOB(from->test, ONE_SCHEME) - 1);
+    design.schemes = wanted != 0 ? wanted : design.schemes;
+  }
   if (damaged && how == 0) {  // legal, but perhaps not for this design
     design = (weft_design){WEFT_ALL_SCHEMES, WEFT_BIT(4) | WEFT_BIT(8) | WEFT_BIT(16),
                            WEFT_BIT(3) | WEFT_BIT(4), NULL};
