@@ -34,6 +34,10 @@ if(WEFT_TESTS)
   add_subdirectory(tests)
 endif()
 
+if(WEFT_RTL AND WEFT_TESTS)
+  add_subdirectory(sim/coverage EXCLUDE_FROM_ALL)
+endif()
+
 if(WEFT_BENCH)
   add_subdirectory(bench)
 endif()

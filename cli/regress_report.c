@@ -9,12 +9,31 @@ static long long number_at(const json_t *object, const char *key) {
   return json_integer_value(json_object_get(object, key));
 }
 
+static unsigned digit_value(char digit) { return (digit <= '9' ? digit : digit + 9) & 15; }
+
+// The bits that are set in either of two hexadecimal masks. `before` may be NULL.
+static json_t *join_masks(const char *before, const char *mask) {
+  char *joined = strdup(mask);
+  for (size_t i = 0; joined != NULL && before != NULL && before[i] != 0 && mask[i] != 0; i++) {
+    joined[i] = "0123456789abcdef"[digit_value(before[i]) | digit_value(mask[i])];
+  }
+  json_t *value = json_string(joined);
+  free(joined);
+  return value;
+}
+
 void regress_add_coverage(json_t *total, json_t *coverage) {
   const char *name = NULL;
   const json_t *hits = NULL;
   json_object_foreach(coverage, name, hits) {
-    const uint64_t sum = (uint64_t)number_at(total, name) + (uint64_t)json_integer_value(hits);
-    cli_json_set_count(total, name, sum);
+    const json_t *before = json_object_get(total, name);
+    if (json_is_string(hits)) {
+      json_object_set_new(total, name,
+                          join_masks(json_string_value(before), json_string_value(hits)));
+    } else {
+      cli_json_set_count(total, name,
+                         (uint64_t)json_integer_value(before) + (uint64_t)json_integer_value(hits));
+    }
   }
 }
 

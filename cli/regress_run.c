@@ -15,7 +15,8 @@ weft_status regress_run(const regress_plan *plan, cli_part part, json_t *shard, 
 
 #include <string.h>
 
-#include "regress/regress.h"
+#include "coverage/totals.h"
+#include "regress/layer_bins.h"
 
 typedef struct {
   const regress_plan *plan;
@@ -61,10 +62,29 @@ static weft_status run_seed(regression *run, uint64_t seed, json_t *failures, we
   return WEFT_OK;
 }
 
+// Only a program with covered designs has it.
+#pragma weak weft_coverage_list
+
+static json_t *coverage_json(const regress_plan *plan, const weft_layer_bins *bins) {
+  json_t *coverage = json_object();
+  for (size_t bin = 0; bin < WEFT_LAYER_BINS; bin++) {
+    char name[256];
+    snprintf(name, sizeof name, "bin weft_accelerator_%s %.200s", plan->hardware.name,
+             weft_layer_bin_name(bin).text);
+    cli_json_set_count(coverage, name, bins->hits[bin]);
+  }
+  if (weft_coverage_list != NULL) {
+    weft_coverage_list(coverage);
+  }
+  return coverage;
+}
+
 weft_status regress_run(const regress_plan *plan, cli_part part, json_t *shard, weft_error *error) {
   regression run = {.plan = plan};
+  weft_layer_bins bins = {0};
   WEFT_TRY(weft_regress_named(plan->hardware.name, &run.target, error));
   run.target.waves = plan->waves;
+  run.target.observer = weft_layer_bins_observer(&bins);
   json_t *results = json_array();
   json_object_set_new(shard, "seeds", results);
   for (uint64_t i = part.index - 1; i < plan->seeds; i += part.count) {
@@ -77,6 +97,7 @@ weft_status regress_run(const regress_plan *plan, cli_part part, json_t *shard, 
     WEFT_TRY(status);
   }
   cli_progress(0, 0);
+  json_object_set_new(shard, "coverage", coverage_json(plan, &bins));
   return WEFT_OK;
 }
 

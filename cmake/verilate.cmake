@@ -61,6 +61,7 @@ function(weft_verilate target)
     VERBATIM)
 
   add_library(${target} STATIC ${folder}/fast.cpp ${folder}/slow.cpp)
+  set_property(TARGET ${target} PROPERTY WEFT_VERILATE_ARGUMENTS ${ARGN})  # for a covered copy
   target_include_directories(${target} SYSTEM PUBLIC ${folder})
   target_link_libraries(${target} PUBLIC weft_verilator)
   # Generated code is not ours to sanitise or debug, and either slows its build.

@@ -11,6 +11,14 @@
 
 #include "bench/axi_memory.h"
 
+// sim/coverage compiles each design again, with WEFT_COVERED as its name.
+#ifdef WEFT_COVERED
+#include "coverage/recorder.h"
+#define WEFT_IF_COVERED(...) __VA_ARGS__
+#else
+#define WEFT_IF_COVERED(...)
+#endif
+
 namespace weft {
 
 // All that does not depend on the design's type.
@@ -48,10 +56,13 @@ template <typename Top>
 class Simulation : public SimulationBase {
  public:
   // Registers and RAMs start with random values from `seed`.
-  explicit Simulation(uint64_t seed) : SimulationBase(seed), top_(&context_, "") {}
+  explicit Simulation(uint64_t seed) : SimulationBase(seed), top_(&context_, "") {
+    WEFT_IF_COVERED(recorder_.Start());
+  }
   ~Simulation() {
     Verilated::threadContextp(&context_);
     top_.final();
+    WEFT_IF_COVERED(recorder_.Finish(WEFT_COVERED));
     trace_.reset();
   }
 
@@ -81,6 +92,7 @@ class Simulation : public SimulationBase {
   }
 
   void Edge() {
+    WEFT_IF_COVERED(recorder_.Sample());
     top_.clk_i = 1;
     top_.eval();
     Record();
@@ -88,6 +100,7 @@ class Simulation : public SimulationBase {
   }
 
  private:
+  WEFT_IF_COVERED(Recorder recorder_{context_};)
   Top top_;
 };
 

@@ -6,6 +6,7 @@ add_library(weft_regress STATIC
   job_faults.c
   knobs.c
   layer.c
+  layer_bins.c
   regress.c
   streams.c)
 target_include_directories(weft_regress PRIVATE ${PROJECT_SOURCE_DIR}/cmodel)
