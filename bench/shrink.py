@@ -16,10 +16,10 @@ from ethosu import mlw_codec
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT / os.environ.get("WEFT_SHARED", "../shared")
+COMPARED_ROWS = 50
 CASES = {
     "small": ("resnet8_int8", []),
     "large": ("resnet_large_int8", []),
-    "cycles-one-shot": ("resnet_large_int8", ["--objective", "cycles", "--epochs", "0"]),
     "cycles": ("resnet_large_int8", ["--objective", "cycles"]),
 }
 
@@ -40,6 +40,17 @@ def arm_bytes(model: Path) -> int:
     )
 
 
+def check_agreement(model: Path, inputs: Path, outputs: Path) -> None:
+    reference = tf.lite.experimental.OpResolverType.BUILTIN_REF
+    lite = tf.lite.Interpreter(str(model), experimental_op_resolver_type=reference)
+    lite.allocate_tensors()
+    for row, ours in zip(np.load(inputs)[:COMPARED_ROWS], np.load(outputs), strict=False):
+        lite.set_tensor(lite.get_input_details()[0]["index"], row[None])
+        lite.invoke()
+        if (lite.get_tensor(lite.get_output_details()[0]["index"]).ravel() != ours.ravel()).any():
+            raise SystemExit(f"LiteRT's reference kernels and weft disagree on {model}")
+
+
 def save_rows(folder: Path, name: str) -> list[Path]:
     pixels = np.load(SHARED / "samples" / f"cifar10_{name}_x.npy")
     np.save(folder / f"{name}.npy", (pixels.astype(np.int16) - 128).astype(np.int8))
@@ -48,9 +59,10 @@ def save_rows(folder: Path, name: str) -> list[Path]:
 
 def describe(program: Path, model: Path, test: list[Path], engine: str) -> tuple[str, float]:
     """A line of figures, and the seconds of one host inference."""
-    scored = weft(
-        program, "run", model, "--engine", "host", "--input", test[0], "--labels", test[1]
-    )
+    outputs = test[0].with_name("outputs.npy")
+    rows = ["--input", test[0], "--labels", test[1], "--output", outputs]
+    scored = weft(program, "run", model, "--engine", "host", *rows)
+    check_agreement(model, test[0], outputs)
     size = weft(program, "measure", model)["schemes"]["auto"]
     cycles = weft(program, "run", model, "--engine", engine)["cycles"]
     line = f"{size:>9,} {arm_bytes(model):>9,} {cycles:>9,} {100 * scored['top1']:>6.1f}"
@@ -67,6 +79,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--weft", type=Path, default=ROOT / "build" / "weft")
     parser.add_argument("--engine", default="rtl", help="host takes cycles from the cycle model")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     options = parser.parse_args()
     print(f"{'':40}{'auto':>9} {'Arm':>9} {'cycles':>9} {'top-1':>6}")
     with tempfile.TemporaryDirectory() as name:
@@ -77,16 +90,17 @@ def main() -> None:
             model, shrunk = SHARED / "models" / f"{stem}.tflite", folder / "shrunk.tflite"
             line, inference = describe(options.weft, model, test, options.engine)
             print(f"{stem:40}{line}", flush=True)
-            start = child_seconds()
-            rows = ["--calibration", train[0], "--labels", train[1]]
-            weft(options.weft, "shrink", model, "-o", shrunk, *rows, "--max-drop", 1, *flags)
-            seconds = child_seconds() - start
-            line, _ = describe(options.weft, shrunk, test, options.engine)
-            print(
-                f"{'  shrink ' + ' '.join(flags):40}{line}  {seconds:.0f} s of CPU;"
-                f" 50 inferences a row take {50 * 4000 * inference:.0f} s",
-                flush=True,
-            )
+            for seed in options.seeds:
+                start = child_seconds()
+                rows = ["--calibration", train[0], "--labels", train[1]]
+                weft(options.weft, "shrink", model, "-o", shrunk, *rows, "--seed", seed, *flags)
+                seconds = child_seconds() - start
+                line, _ = describe(options.weft, shrunk, test, options.engine)
+                print(
+                    f"{f'  seed {seed} ' + ' '.join(flags):40}{line}  {seconds:.0f} s of CPU;"
+                    f" 50 inferences a row take {50 * 4000 * inference:.0f} s",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

@@ -19,18 +19,16 @@
 #include "weft/tune.h"
 
 enum { MODEL, MASKS, DEQUANTISED, OUTPUT_COUNT };
-enum { DEFAULT_GROUP = 8, EPOCHS_FOR_CYCLES = 3 };
+enum { DEFAULT_GROUP = 8 };
 // Fitted weights balance each other finely, and large steps would undo that.
 static const double DEFAULT_RATE = 0.001;
-// Pruning for cycles is fine-tuned unasked, if a pass over the rows takes at most this many MACs.
-static const double MOST_UNASKED_MACS = 1e12;
 
 typedef struct {
   const char *model;
   char *found;  // the model in the folder that was named
   const char *paths[OUTPUT_COUNT];
   const char *mask_path, *eval;
-  bool verbose, epochs_given;
+  bool verbose;
   run_data data;
   weft_shrinking options;
   weft_tuning tuning;
@@ -84,8 +82,8 @@ static weft_status parse_arguments(cli_call *call, shrink_job *job, weft_error *
       {"group", "N", "weights in a group (default 8)", cli_positive, &options->group},
       {"mask", "FILE", "safetensors of masks to apply; no budget unless one is given", cli_text,
        &job->mask_path},
-      {"epochs", "N", "fine-tune candidates for N epochs (default 0; for cycles 3 if quick)",
-       cli_uint32, &job->tuning.epochs},
+      {"epochs", "N", "fine-tune candidates for N epochs (default 0)", cli_uint32,
+       &job->tuning.epochs},
       {"rate", "R", "its step, as a fraction of a typical weight (default 0.001)", cli_fraction,
        &job->tuning.rate},
       {"checkpoint", "FILE", "save fine-tuning's state, and resume from it", cli_text,
@@ -102,8 +100,6 @@ static weft_status parse_arguments(cli_call *call, shrink_job *job, weft_error *
   };
   WEFT_TRY(cli_parse(call, table, CLI_COUNT(table), error));
   job->model = call->operands[0];
-  job->epochs_given = job->tuning.epochs != UINT32_MAX;
-  job->tuning.epochs = job->epochs_given ? job->tuning.epochs : 0;
   options->for_cycles = objective.index == 1;
   WEFT_TRY(
       cli_resolve_platform(&platform, &options->target.hardware, &options->target.memory, error));
@@ -272,8 +268,7 @@ static weft_status tune(void *context, weft_graph *graph, uint8_t *const *masks,
   }
   const weft_status status = weft_tune(&job->pruned, graph, masks, samples, &tuning, error);
   free(numbered);
-  // Unasked, it leaves a network without gradients as it is.
-  return status == WEFT_ERR_UNSUPPORTED && !job->epochs_given ? WEFT_OK : status;
+  return status;
 }
 
 static void tried(void *context, const weft_candidate *candidate) {
@@ -293,10 +288,6 @@ static weft_status search(shrink_job *job, weft_shrunk *result, weft_error *erro
   if (options->for_cycles && !job->lowered && job->masks == NULL && job->paths[MASKS] == NULL &&
       job->paths[DEQUANTISED] == NULL) {
     WEFT_TRY(weft_sort_channels(&job->pruned, error));
-  }
-  if (options->for_cycles && !job->epochs_given && job->eval == NULL &&
-      weft_graph_macs(&job->pruned) * (double)job->data.rows <= MOST_UNASKED_MACS) {
-    job->tuning.epochs = EPOCHS_FOR_CYCLES;
   }
   options->masks = job->masks;
   options->context = job;
@@ -390,7 +381,7 @@ static weft_status run(cli_call *call, weft_error *error) {
                                 .group = DEFAULT_GROUP,
                                 .seed = 1},
                     .tuning = weft_tuning_default()};
-  job.tuning.epochs = UINT32_MAX;
+  job.tuning.epochs = 0;
   job.tuning.rate = DEFAULT_RATE;
   weft_status status = parse_arguments(call, &job, error);
   if (status == WEFT_OK) {

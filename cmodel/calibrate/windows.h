@@ -27,14 +27,21 @@ static inline const float *tap_of(const weft_conv *conv, window at, int32_t ky, 
   return inside ? at.image + ((size_t)y * conv->x.input + x) * conv->in_channels : NULL;
 }
 
+// How many taps of a window's row lie side by side in the image: all of them, or 1.
+static inline int32_t adjacent_taps(const weft_conv *conv, window at, size_t depth) {
+  const bool inside = at.x >= 0 && at.x + conv->x.kernel <= conv->x.input;
+  return inside && conv->x.dilation == 1 && depth == (size_t)conv->in_channels ? conv->x.kernel : 1;
+}
+
 static inline void gather(const weft_conv *conv, window at, size_t depth, float *row) {
+  const int32_t run = adjacent_taps(conv, at, depth);
   for (int32_t ky = 0; ky < conv->y.kernel; ky++) {
-    for (int32_t kx = 0; kx < conv->x.kernel; kx++, row += depth) {
+    for (int32_t kx = 0; kx < conv->x.kernel; kx += run, row += run * depth) {
       const float *tap = tap_of(conv, at, ky, kx);
       if (tap != NULL) {
-        memcpy(row, tap, depth * sizeof *row);
+        memcpy(row, tap, run * depth * sizeof *row);
       } else {
-        memset(row, 0, depth * sizeof *row);
+        memset(row, 0, run * depth * sizeof *row);
       }
     }
   }

@@ -7,7 +7,8 @@ add_subdirectory(tune)
 add_subdirectory(rewrite)
 
 add_library(weft_shrink STATIC
-  activations.c coarsen.c fit.c footprint.c judge.c order.c problem.c prune.c round.c search.c share.c survey.c)
+  activations.c beam.c coarsen.c fit.c footprint.c judge.c order.c problem.c prune.c round.c search.c share.c
+  shortlist.c survey.c)
 target_include_directories(weft_shrink PRIVATE ${PROJECT_SOURCE_DIR}/cmodel)
 target_link_libraries(weft_shrink PUBLIC weft_change
   PRIVATE weft_cycles weft_formats weft_host weft_tune PkgConfig::OPENBLAS)

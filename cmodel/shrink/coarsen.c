@@ -184,8 +184,9 @@ static void sketch(shrink_coarsener *c, double clip) {
 }
 
 // Rounds with the trial's steps, and keeps the result if it is the best so far.
-static bool attempt(shrink_coarsener *c, const shrink_tariff *tariff, const uint8_t *mask) {
-  shrink_round(&c->rounder, tariff, mask, &c->trial);
+static bool attempt(shrink_coarsener *c, const shrink_tariff *tariff, const uint8_t *mask,
+                    bool thorough) {
+  shrink_round(&c->rounder, tariff, mask, thorough, &c->trial);
   const weft_descriptor descriptor = encode(c, c->trial.levels, c->codec.schemes);
   const double cost = c->trial.distortion + c->price * 8 * (double)weft_stream_bytes(&descriptor);
   if (cost >= c->least_cost) {
@@ -202,13 +203,13 @@ static bool attempt_sketch(shrink_coarsener *c, double stretch, double clip) {
   choose_steps(c, c->price * stretch * stretch, c->trial.steps);
   sketch(c, clip);
   const shrink_tariff tariff = tariff_for(c, c->trial.levels);
-  return attempt(c, &tariff, c->mask);
+  return attempt(c, &tariff, c->mask, false);
 }
 
-static bool attempt_again(shrink_coarsener *c, const uint8_t *mask) {
+static bool attempt_again(shrink_coarsener *c, const uint8_t *mask, bool thorough) {
   memcpy(c->trial.steps, c->best.steps, c->rounder.problem->filters * sizeof(float));
   const shrink_tariff tariff = tariff_for(c, c->best.levels);
-  return attempt(c, &tariff, mask);
+  return attempt(c, &tariff, mask, thorough);
 }
 
 // Masks the groups whose few levels are worth less than the mask bits that they keep alive.
@@ -240,14 +241,14 @@ static bool thin(shrink_coarsener *c, double eagerness) {
 double shrink_signal(shrink_coarsener *c) {
   static const shrink_tariff ONLY_ZERO = {0, 0, {0}};
   choose_steps(c, 0, c->trial.steps);
-  shrink_round(&c->rounder, &ONLY_ZERO, NULL, &c->trial);
+  shrink_round(&c->rounder, &ONLY_ZERO, NULL, false, &c->trial);
   return c->trial.distortion;
 }
 
 void shrink_coarsen_roughly(shrink_coarsener *c, double price) {
   static const shrink_tariff FREE = {-SHRINK_MOST_LEVEL, SHRINK_MOST_LEVEL, {0}};
   choose_steps(c, price, c->best.steps);
-  shrink_round(&c->rounder, &FREE, c->mask, &c->best);
+  shrink_round(&c->rounder, &FREE, c->mask, false, &c->best);
 }
 
 void shrink_coarsen(shrink_coarsener *c, double price) {
@@ -271,10 +272,11 @@ void shrink_coarsen(shrink_coarsener *c, double price) {
   if (!attempt_sketch(c, stretch * FINE_STRETCH, clip)) {
     attempt_sketch(c, stretch / FINE_STRETCH, clip);
   }
-  attempt_again(c, c->mask);
+  attempt_again(c, c->mask, false);
+  attempt_again(c, c->mask, true);
   for (int i = 1; i <= 2 && !c->rounder.problem->weights->depthwise; i++) {
     if (thin(c, 0.6 * i)) {
-      attempt_again(c, c->thinned);
+      attempt_again(c, c->thinned, true);
     }
   }
 }

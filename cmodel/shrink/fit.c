@@ -126,7 +126,8 @@ static weft_status fit_tensor(shrink_fitter *fitter, shrink_turn *turn, void *co
   shrink_coarsener coarsener;
   WEFT_TRY(shrink_coarsener_create(&coarsener, problem, &fitter->options->target.codec, mask,
                                    &turn->pool, error));
-  shrink_coarsen(&coarsener, *(const double *)context * plan->bit_cost / plan->sensitivity);
+  const double price = plan->held_price > 0 ? plan->held_price : *(const double *)context;
+  shrink_coarsen(&coarsener, price * plan->bit_cost / plan->sensitivity);
   shrink_store(turn, &coarsener.best);
   return WEFT_OK;
 }

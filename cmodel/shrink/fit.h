@@ -20,6 +20,7 @@ typedef struct {
   double slopes[SHRINK_CURVE_POINTS - 1];
 
   size_t to_empty;
+  double held_price;  // unless 0, stands in for the search's price
 } shrink_plan;
 
 typedef struct {

@@ -3,13 +3,15 @@
 #include <math.h>
 
 #include "shrink/activations.h"
+#include "shrink/rank.h"
 
 // Softening the classes lets confident rows count too.
 static const double TEMPERATURE = 2;
 // Standard errors to a one-sided confidence of 95%.
 static const double CAUTION = 1.645;
-// Most rows that change class were wrong, or become right. At least this share counts as lost.
-static const double LOST_SHARE = 0.2;
+// Most rows that change class were wrong, or become right: about a fifth are a net loss. At least
+// this share counts as lost.
+static const double LOST_SHARE = 0.27;
 static const double LOST_SHARE_OF_FEW_ROWS = 0.35;
 
 weft_metric weft_default_metric(const weft_graph *graph, bool labels) {
@@ -61,6 +63,57 @@ static weft_status find_classes(shrink_judge *judge, weft_error *error) {
   return WEFT_OK;
 }
 
+// The first largest score, leaving out class `except`.
+static size_t best_class(const float *scores, size_t classes, size_t except) {
+  size_t best = except == 0;
+  for (size_t c = best + 1; c < classes; c++) {
+    best = c != except && scores[c] > scores[best] ? c : best;
+  }
+  return best;
+}
+
+// One example: by how much the right class leads the best other one, before and after.
+typedef struct {
+  double before, after;
+  bool was_right, is_right;
+} margins;
+
+static margins margins_of(const shrink_judge *judge, size_t example, bool by_label) {
+  const size_t classes = judge->classes;
+  const float *before = judge->before[0] + example * classes;
+  const float *after = judge->after[0] + example * classes;
+  const size_t chosen = best_class(before, classes, SIZE_MAX);
+  const weft_array *labels = judge->samples.labels;
+  const size_t at =
+      judge->samples.rows[example / judge->examples] * judge->examples + example % judge->examples;
+  const size_t right = by_label ? (size_t)weft_element(labels->type, labels->data, at) : chosen;
+  if (right >= classes) {
+    return (margins){0, 0, false, false};
+  }
+  return (margins){before[right] - before[best_class(before, classes, right)],
+                   after[right] - after[best_class(after, classes, right)], chosen == right,
+                   best_class(after, classes, SIZE_MAX) == right};
+}
+
+// Training lifts the margins of the hard rows that it sees, and leaves the easy ones alone. So the
+// lower half of new rows' margins is taken to mirror the upper half of these.
+static weft_status find_handicaps(shrink_judge *judge, shrink_pool *pool, weft_error *error) {
+  const size_t count = judge->samples.count * judge->examples;
+  shrink_ranked *ranks = POOL_NEW(pool, shrink_ranked, count);
+  judge->handicaps = POOL_NEW(pool, float, count);
+  WEFT_TRY(pool_check(pool, error));
+  for (size_t i = 0; i < count; i++) {
+    const margins m = margins_of(judge, i, judge->metric == WEFT_METRIC_TOP1);
+    ranks[i] = (shrink_ranked){(float)m.before, (uint32_t)i};
+  }
+  shrink_rank(ranks, count);
+  for (size_t i = 0; i < count / 2; i++) {
+    const float mirrored = 2 * ranks[count / 2].value - ranks[count - 1 - i].value;
+    judge->handicaps[ranks[i].index] = fmaxf(ranks[i].value - mirrored, 0);
+  }
+  return WEFT_OK;
+}
+
 weft_status shrink_judge_create(shrink_judge *judge, const weft_graph *original,
                                 const weft_samples *samples, weft_metric metric, shrink_pool *pool,
                                 weft_error *error) {
@@ -87,7 +140,7 @@ weft_status shrink_judge_create(shrink_judge *judge, const weft_graph *original,
   for (size_t o = 0; o < outputs; o++) {
     judge->variance[o] = variance_of(judge->before[o], samples->count, width_of(judge, o));
   }
-  return WEFT_OK;
+  return judge->classes > 0 ? find_handicaps(judge, pool, error) : WEFT_OK;
 }
 
 weft_status shrink_hear(shrink_judge *judge, const weft_graph *changed, weft_error *error) {
@@ -124,15 +177,6 @@ static tally noise_of(const shrink_judge *judge, size_t output) {
   return noise;
 }
 
-// The first largest score, leaving out class `except`.
-static size_t best_class(const float *scores, size_t classes, size_t except) {
-  size_t best = except == 0;
-  for (size_t c = best + 1; c < classes; c++) {
-    best = c != except && scores[c] > scores[best] ? c : best;
-  }
-  return best;
-}
-
 static double log_partition(const float *scores, size_t classes) {
   const double top = scores[best_class(scores, classes, SIZE_MAX)];
   double sum = 0;
@@ -166,34 +210,12 @@ double shrink_distortion(const shrink_judge *judge) {
   return sum;
 }
 
-// One example: by how much the right class leads the best other one, before and after.
-typedef struct {
-  double before, after;
-  bool was_right, is_right;
-} margins;
-
-static margins margins_of(const shrink_judge *judge, size_t example, bool by_label) {
-  const size_t classes = judge->classes;
-  const float *before = judge->before[0] + example * classes;
-  const float *after = judge->after[0] + example * classes;
-  const size_t chosen = best_class(before, classes, SIZE_MAX);
-  const weft_array *labels = judge->samples.labels;
-  const size_t at =
-      judge->samples.rows[example / judge->examples] * judge->examples + example % judge->examples;
-  const size_t right = by_label ? (size_t)weft_element(labels->type, labels->data, at) : chosen;
-  if (right >= classes) {
-    return (margins){0, 0, false, false};
-  }
-  return (margins){before[right] - before[best_class(before, classes, right)],
-                   after[right] - after[best_class(after, classes, right)], chosen == right,
-                   best_class(after, classes, SIZE_MAX) == right};
-}
-
 static double normal_cdf(double x) { return erfc(-x / sqrt(2)) / 2; }
 
 // Which of the rows near a boundary cross it is mostly luck, so these weigh each by its chance.
 typedef struct {
   tally counted, smoothed, right_before, flips, smoothed_flips;
+  tally new_drop, new_flips;  // smoothed, with the handicaps
 } class_tallies;
 
 static class_tallies tally_classes(const shrink_judge *judge) {
@@ -214,32 +236,29 @@ static class_tallies tally_classes(const shrink_judge *judge) {
     add(&t.smoothed, 100 * (normal_cdf(m.before / width) - normal_cdf(m.after / width)));
     add(&t.flips, 100 * !own.is_right);
     add(&t.smoothed_flips, moves.squares > 0 ? 100 * normal_cdf(-own.before / width) : 0);
+    const double before = (m.before - judge->handicaps[i]) / width;
+    const double after = (m.after - judge->handicaps[i]) / width;
+    add(&t.new_drop, 100 * (normal_cdf(before) - normal_cdf(after)));
+    add(&t.new_flips, moves.squares > 0 ? 100 * normal_cdf(-fabs(before)) : 0);
   }
   return t;
 }
 
-// A search that believed each estimate would end on the luckiest, so candidates of about the same
-// distortion share theirs.
-static double pool_drop(shrink_judge *judge, double drop) {
-  const double distortion = divergence(judge);
-  if (!(distortion > 0)) {
-    return drop;
+// The drop grows about in proportion to the distortion, and closer candidates count for more.
+double shrink_pooled_bound(const shrink_evidence *all, size_t count, size_t own) {
+  double drops = 0;
+  double distortions = 0;
+  for (size_t i = 0; all[own].distortion > 0 && i < count; i++) {
+    const double distance = log2(fmax(all[i].distortion, 1e-30) / all[own].distortion);
+    drops += exp(-distance * distance) * all[i].drop;
+    distortions += exp(-distance * distance) * all[i].distortion;
   }
-  double drops = drop;
-  double distortions = distortion;
-  for (size_t i = 0; i < judge->precedent_count; i++) {
-    const double distance = log(judge->precedents[i].distortion / distortion) / log(1.5);
-    drops += exp(-distance * distance) * judge->precedents[i].drop;
-    distortions += exp(-distance * distance) * judge->precedents[i].distortion;
-  }
-  if (judge->precedent_count < SHRINK_MOST_PRECEDENTS) {
-    judge->precedents[judge->precedent_count].distortion = distortion;
-    judge->precedents[judge->precedent_count++].drop = drop;
-  }
-  return distortion * drops / distortions;
+  return all[own].margin +
+         (distortions > 0 ? all[own].distortion * drops / distortions : all[own].drop);
 }
 
-static void judge_classes(shrink_judge *judge, double budget, weft_verdict *verdict) {
+static void judge_classes(shrink_judge *judge, double budget, weft_verdict *verdict,
+                          shrink_evidence *evidence) {
   const class_tallies t = tally_classes(judge);
   verdict->before = mean(t.right_before);
   verdict->drop = mean(t.counted);
@@ -248,17 +267,23 @@ static void judge_classes(shrink_judge *judge, double budget, weft_verdict *verd
   // Seeing no change in n rows does not show that there is none.
   verdict->error = hypot(standard_error(t.counted), 100 / t.counted.count);
   verdict->too_few_rows = verdict->error > budget;
-  const tally smooth = judge->metric == WEFT_METRIC_TOP1 ? t.smoothed : t.smoothed_flips;
+  const bool by_label = judge->metric == WEFT_METRIC_TOP1;
+  tally smooth = by_label ? t.smoothed : t.smoothed_flips;
+  // Smoothing hides losses if the labels end sharply at the boundary, as the model's own would.
+  smooth = verdict->drop > mean(smooth) + 2 * verdict->error ? t.counted : smooth;
   // With few rows, full confidence would allow nothing.
   const double margin = fmin(CAUTION * standard_error(smooth), budget / 2);
+  const double on_new_rows = mean(by_label ? t.new_drop : t.new_flips);
+  *evidence =
+      (shrink_evidence){divergence(judge), fmax(mean(smooth), on_new_rows - margin), margin};
   const double share = verdict->too_few_rows ? LOST_SHARE_OF_FEW_ROWS : LOST_SHARE;
-  verdict->bound = fmax(fmax(verdict->drop, share * mean(t.smoothed_flips)),
-                        pool_drop(judge, mean(smooth)) + margin);
+  const double flips = fmax(mean(t.smoothed_flips), mean(t.new_flips));
+  verdict->bound = fmax(verdict->drop, share * flips);
 }
 
 static double decibels(double noise_ratio) { return -10 * log10(noise_ratio); }
 
-weft_verdict shrink_verdict(shrink_judge *judge, double budget) {
+weft_verdict shrink_verdict(shrink_judge *judge, double budget, shrink_evidence *evidence) {
   tally worst = noise_of(judge, 0);
   for (size_t o = 1; o < judge->original->output_count; o++) {
     const tally noise = noise_of(judge, o);
@@ -275,7 +300,7 @@ weft_verdict shrink_verdict(shrink_judge *judge, double budget) {
                           .agreement = NAN,
                           .snr_db = decibels(mean(worst))};
   if (judge->classes > 0) {
-    judge_classes(judge, budget, &verdict);
+    judge_classes(judge, budget, &verdict, evidence);
   }
   return verdict;
 }

@@ -5,8 +5,6 @@
 #include "shrink/pool.h"
 #include "weft/shrink.h"
 
-enum { SHRINK_MOST_PRECEDENTS = 16 };
-
 typedef struct {
   const weft_graph *original;
   weft_samples samples;
@@ -15,11 +13,7 @@ typedef struct {
   float **before, **after;
   double *variance;
   size_t classes, examples;  // in a row of the first output; 0 unless the metric is about classes
-  // Of earlier verdicts. Set the count to 0 when candidates start to be made in another way.
-  struct {
-    double distortion, drop;
-  } precedents[SHRINK_MOST_PRECEDENTS];
-  size_t precedent_count;
+  float *handicaps;  // per example: how much of its margin it may owe to having been trained on
 } shrink_judge;
 
 // Runs the original on the samples.
@@ -34,10 +28,19 @@ weft_status shrink_hear(shrink_judge *judge, const weft_graph *changed, weft_err
 // noise over their variance.
 double shrink_distortion(const shrink_judge *judge);
 
-// `budget` is in the metric's units, or NAN.
-weft_verdict shrink_verdict(shrink_judge *judge, double budget);
+// The part of a verdict on classes that is mostly luck, unless candidates share it.
+typedef struct {
+  double distortion, drop, margin;
+} shrink_evidence;
 
-// The same for two graphs without layers.
+// `budget` is in the metric's units, or NAN. The verdict's bound leaves out `evidence`, which is
+// set only if the metric is about classes.
+weft_verdict shrink_verdict(shrink_judge *judge, double budget, shrink_evidence *evidence);
+
+// A cautious estimate of the drop of candidate `own`, from all that were made in the same way.
+double shrink_pooled_bound(const shrink_evidence *all, size_t count, size_t own);
+
+// The verdict on two graphs without layers.
 weft_verdict shrink_weight_verdict(const weft_graph *original, const weft_graph *changed);
 
 #endif

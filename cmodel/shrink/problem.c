@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "datapath/elements.h"
+#include "formats/source/vectorise.h"
 #include "weft/random.h"
 
 enum {
@@ -92,8 +93,8 @@ static size_t find_skip(const shrink_activations *live, size_t index) {
   return alike && live->tensors[other] != NULL ? other : SIZE_MAX;
 }
 
-static void to_real(const weft_tensor *tensor, const uint8_t *from, size_t count, size_t step,
-                    float *restrict to) {
+INLINED void to_real(const weft_tensor *tensor, const uint8_t *from, size_t count, size_t step,
+                     float *restrict to) {
   const uint8_t flip = tensor->type == WEFT_INT8 ? 0x80 : 0;
   const int32_t zero_point = tensor->zero_point + flip;
   for (size_t i = 0; i < count; i++) {
@@ -102,8 +103,8 @@ static void to_real(const weft_tensor *tensor, const uint8_t *from, size_t count
 }
 
 // A depthwise layer's window has each channel's taps together.
-static void gather(const sums *s, const shrink_activations *live, size_t row, size_t pixel,
-                   float *window) {
+VECTORISED static void gather(const sums *s, const shrink_activations *live, size_t row,
+                              size_t pixel, float *window) {
   const weft_conv *conv = &s->layer->conv;
   const size_t channels = (size_t)conv->in_channels;
   const size_t taps = s->width / channels;
@@ -124,7 +125,8 @@ static void gather(const sums *s, const shrink_activations *live, size_t row, si
   }
 }
 
-static void add_skip_error(const sums *s, size_t row, size_t pixel, float weight, float *r) {
+VECTORISED static void add_skip_error(const sums *s, size_t row, size_t pixel, float weight,
+                                      float *r) {
   const size_t filters = s->problem->filters;
   const weft_tensor *skip = &s->original->graph->tensors[s->skip];
   const uint8_t *was = shrink_row_of(s->original, s->skip, row) + pixel * filters;
@@ -212,8 +214,8 @@ static void add_windows(sums *s, uint64_t seed) {
 }
 
 // Sums the inputs that each tap reads over one image: first down the columns, then along them.
-static void add_mean_window(const sums *s, const shrink_activations *live, size_t row, float weight,
-                            float *window) {
+VECTORISED static void add_mean_window(const sums *s, const shrink_activations *live, size_t row,
+                                       float weight, float *window) {
   const weft_conv *conv = &s->layer->conv;
   const weft_tensor *input = &live->graph->tensors[s->layer->inputs[0]];
   const uint8_t *image = shrink_row_of(live, s->layer->inputs[0], row);

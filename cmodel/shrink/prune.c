@@ -9,7 +9,7 @@
 
 #include "weft/sparsity.h"
 
-static const float TIES[] = {0.03F, 0.06F, 0.12F, 0.25F, 0.5F, 1};
+static const float TIES[] = {0.12F, 0.18F, 0.26F, 0.38F, 0.56F, 0.83F};
 enum { STAGES = sizeof TIES / sizeof *TIES, RAMP_STAGES = 2, POLISH_STAGES = 2 };
 // With the mask fixed, a loose tie converges fastest.
 static const float POLISH_TIE = 0.15F;

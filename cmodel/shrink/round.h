@@ -2,21 +2,15 @@
 #ifndef WEFT_SHRINK_ROUND_H
 #define WEFT_SHRINK_ROUND_H
 
+#include "shrink/beam.h"
 #include "shrink/problem.h"
-
-// A Cholesky factor of a matrix in the given order. Elements are rounded from its last to its
-// first.
-typedef struct {
-  size_t size;
-  uint32_t *order;
-  float *lower;  // NULL for the identity
-} shrink_factor;
 
 typedef struct {
   const shrink_problem *problem;
   shrink_factor of_filters, *of_blocks;
   float *importance;  // per filter: the mean cost of a weight's squared error
-  float *errors, *wanted, *pending;
+  float *errors, *wanted;
+  shrink_beam beam;
 } shrink_rounder;
 
 weft_status shrink_rounder_create(shrink_rounder *rounder, const shrink_problem *problem,
@@ -40,8 +34,9 @@ typedef struct {
 void shrink_level_range(const weft_weights *weights, size_t filter, int32_t *low, int32_t *high);
 
 // Sets the levels and their distortion, given the steps. A weight whose `mask` is 0 gets level 0.
-// `mask` has a row per filter, and may be NULL.
+// `mask` has a row per filter, and may be NULL. A `thorough` rounding, about ten times as slow,
+// searches more widely and may adjust the steps.
 void shrink_round(shrink_rounder *rounder, const shrink_tariff *tariff, const uint8_t *mask,
-                  shrink_rounding *rounding);
+                  bool thorough, shrink_rounding *rounding);
 
 #endif

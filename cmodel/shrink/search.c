@@ -3,16 +3,22 @@
 #include <math.h>
 
 #include "shrink/fit.h"
+#include "shrink/shortlist.h"
 #include "weft/random.h"
 
-enum { MOST_HELD_OUT = 5000, MOST_JUDGED_ELEMENTS = 1 << 26, MOST_FITS = 10, MOST_TUNINGS = 3 };
+enum { MOST_HELD_OUT = 5000, MOST_JUDGED_ELEMENTS = 1 << 26 };
+enum { MOST_FITS = 10, MOST_FILLINGS = 3, MOST_TUNINGS = 3 };
+_Static_assert(2 + MOST_FITS + MOST_FILLINGS + MOST_TUNINGS <= SHRINK_MOST_CANDIDATES,
+               "the shortlist holds them");
 
 // The first candidate aims at this distortion.
 static const double FIRST_DISTORTION = 0.01;
+// Until a price is past the budget, the next is at least this much higher.
+static const double LEAST_RISE = 1.4;
 // The search ends once prices within and past the budget are this close.
-static const double CLOSE_PRICES = 1.05;
-// Or once a candidate spends this much of the budget.
-static const double SPENT = 0.97;
+static const double CLOSE_PRICES = 1.07;
+// A tensor whose code changes with the price can take this share of all bytes at one go.
+static const double LEAP = 0.04;
 // Fine-tuning mends about this factor in price.
 static const double TUNING_GAIN = 1.4;
 
@@ -22,9 +28,7 @@ typedef struct {
   shrink_judge judge;
   double score;  // the user's, of the original
   uint32_t tunings;
-  weft_graph *best;
-  double least_cost;
-  double least_bound;
+  shrink_shortlist list;
   weft_shrunk *result;
 } search;
 
@@ -33,7 +37,7 @@ static bool is_forced(const weft_shrinking *options) {
 }
 
 static weft_status judge(search *s, const weft_graph *graph, weft_verdict *verdict,
-                         weft_error *error) {
+                         shrink_evidence *evidence, weft_error *error) {
   const weft_shrinking *options = s->options;
   if (options->metric == WEFT_METRIC_USER) {
     double score = s->score;
@@ -51,32 +55,26 @@ static weft_status judge(search *s, const weft_graph *graph, weft_verdict *verdi
     *verdict = shrink_weight_verdict(s->fitter.original, graph);
   } else {
     WEFT_TRY(shrink_hear(&s->judge, graph, error));
-    *verdict = shrink_verdict(&s->judge, options->max_drop);
+    *verdict = shrink_verdict(&s->judge, options->max_drop, evidence);
   }
   return WEFT_OK;
 }
 
-static weft_status assess(search *s, const weft_graph *graph, weft_candidate *candidate,
-                          weft_error *error) {
-  WEFT_TRY(judge(s, graph, &candidate->verdict, error));
-  candidate->within_budget = !(candidate->verdict.bound > s->options->max_drop);
-  return weft_total_footprint(graph, &s->options->target, &candidate->total, error);
-}
-
-// Takes over `graph` if it is the best so far.
-static void consider(search *s, weft_graph *graph, const weft_candidate *candidate) {
-  const weft_footprint *total = &candidate->total;
-  const double cost = (double)(s->options->for_cycles ? total->cycles : total->bytes);
-  s->least_bound = fmin(s->least_bound, candidate->verdict.bound);
-  if (candidate->within_budget && cost < s->least_cost) {
-    weft_graph_free(s->best);
-    *s->best = *graph;
-    *graph = (weft_graph){0};
-    s->least_cost = cost;
-    s->result->verdict = candidate->verdict;
-    s->result->tuned = candidate->tuned;
-    s->result->changed = s->result->candidates > 0;
+// Judges the entry and lists it. Its graph is the list's, or freed, afterwards.
+static weft_status enter(search *s, weft_status status, shrink_entry *entry, weft_error *error) {
+  shrink_evidence evidence = {.drop = NAN};
+  weft_candidate *candidate = &entry->candidate;
+  status =
+      status == WEFT_OK ? judge(s, &entry->graph, &candidate->verdict, &evidence, error) : status;
+  status = status == WEFT_OK
+               ? weft_total_footprint(&entry->graph, &s->options->target, &candidate->total, error)
+               : status;
+  if (status != WEFT_OK) {
+    weft_graph_free(&entry->graph);
+    return status;
   }
+  *candidate = shrink_shortlist_add(&s->list, entry, evidence, s->options->max_drop)->candidate;
+  return WEFT_OK;
 }
 
 static weft_status held_out_distortion(search *s, const weft_graph *graph, double *distortion,
@@ -118,52 +116,59 @@ static weft_status build(search *s, double price, weft_graph *graph, weft_candid
     shrink_share_by_price(&s->fitter, price);
   }
   WEFT_TRY(shrink_fit(&s->fitter, price, graph, error));
-  if (candidate->tuned) {
-    WEFT_TRY(tune(s, graph, &candidate->tuned, error));
-  }
-  return assess(s, graph, candidate, error);
+  return candidate->tuned ? tune(s, graph, &candidate->tuned, error) : WEFT_OK;
 }
 
 static weft_status try_price(search *s, double price, weft_candidate *candidate,
                              weft_error *error) {
-  weft_graph graph = {0};
-  const weft_status status = build(s, price, &graph, candidate, error);
-  if (status == WEFT_OK) {
-    s->result->candidates++;
-    consider(s, &graph, candidate);
-    if (s->options->tried != NULL) {
-      s->options->tried(s->options->context, candidate);
-    }
+  shrink_entry entry = {.price = price, .candidate = *candidate};
+  WEFT_TRY(enter(s, build(s, price, &entry.graph, &entry.candidate, error), &entry, error));
+  *candidate = entry.candidate;
+  s->result->candidates++;
+  if (s->options->tried != NULL) {
+    s->options->tried(s->options->context, candidate);
   }
-  weft_graph_free(&graph);
-  return status;
+  return WEFT_OK;
 }
 
-// Prices known to be within and past the budget; 0 and infinity until then.
-typedef struct {
-  double low, high;
-} bracket;
-
 // The drop grows about in proportion to the price, but is noisy, so each guess is reined in.
-static double next_price(bracket known, double price, double bound, double budget) {
+static double next_price(shrink_bracket known, double price, double bound, double budget) {
   const double factor = bound > 0 ? fmin(fmax(budget / bound, 0.125), 4) : 4;
   if (known.low == 0 || isinf(known.high)) {
-    return price * (known.low == 0 ? fmin(factor, 0.7) : fmax(factor, 1.4));
+    return known.low == 0 ? known.high * fmin(factor, 0.7) : known.low * fmax(factor, LEAST_RISE);
   }
   const double rein = pow(known.high / known.low, 0.3);
   return fmin(fmax(price * factor, known.low * rein), known.high / rein);
 }
 
-static weft_status close_in(search *s, double price, int tries, bool tuned, bracket *known,
-                            weft_error *error) {
-  for (int i = 0; i < tries && known->high > known->low * CLOSE_PRICES; i++) {
+static weft_status close_in(search *s, double price, int tries, bool tuned, weft_error *error) {
+  s->list.series = s->list.count;
+  shrink_bracket known = shrink_shortlist_bracket(&s->list);
+  for (int i = 0; i < tries && known.high > known.low * CLOSE_PRICES; i++) {
     weft_candidate candidate = {.tuned = tuned};
     WEFT_TRY(try_price(s, price, &candidate, error));
-    *(candidate.within_budget ? &known->low : &known->high) = price;
-    if (candidate.within_budget && candidate.verdict.bound > SPENT * s->options->max_drop) {
-      break;
+    known = shrink_shortlist_bracket(&s->list);
+    price = next_price(known, price, candidate.verdict.bound, s->options->max_drop);
+  }
+  return WEFT_OK;
+}
+
+// If the budget ends within one tensor's leap, that tensor is held back and the others go on.
+static weft_status fill_gap(search *s, shrink_bracket known, weft_error *error) {
+  if (known.within == NULL || known.past == NULL || s->options->for_cycles) {
+    return WEFT_OK;
+  }
+  for (size_t w = 0; w < known.within->graph.weights_count; w++) {
+    weft_footprint before;
+    weft_footprint after;
+    WEFT_TRY(weft_footprint_of(&known.within->graph, w, &s->options->target, &before, error));
+    WEFT_TRY(weft_footprint_of(&known.past->graph, w, &s->options->target, &after, error));
+    if ((double)before.bytes - (double)after.bytes >
+        LEAP * (double)known.within->candidate.total.bytes) {
+      // Somewhat lower, for a change in its inputs could tip it over.
+      s->fitter.plans[w].held_price = known.low / CLOSE_PRICES;
+      return close_in(s, known.high * LEAST_RISE, MOST_FILLINGS, false, error);
     }
-    price = next_price(*known, price, candidate.verdict.bound, s->options->max_drop);
   }
   return WEFT_OK;
 }
@@ -178,14 +183,15 @@ static weft_status explore(search *s, double price, weft_error *error) {
       return WEFT_OK;
     }
   }
-  bracket known = {0, INFINITY};
   if (!tunes || !is_forced(options)) {
-    WEFT_TRY(close_in(s, price, MOST_FITS, false, &known, error));
+    s->list.family = s->list.count;
+    WEFT_TRY(close_in(s, price, MOST_FITS, false, error));
+    const shrink_bracket known = shrink_shortlist_bracket(&s->list);
     price = known.low > 0 ? known.low * TUNING_GAIN : known.high;
+    WEFT_TRY(tunes ? WEFT_OK : fill_gap(s, known, error));
   }
-  known.high = INFINITY;
-  s->judge.precedent_count = 0;
-  return tunes ? close_in(s, price, MOST_TUNINGS, true, &known, error) : WEFT_OK;
+  s->list.family = s->list.count;
+  return tunes ? close_in(s, price, MOST_TUNINGS, true, error) : WEFT_OK;
 }
 
 static size_t most_held_out(const weft_graph *graph) {
@@ -279,18 +285,16 @@ static weft_status start_from_original(search *s, weft_footprint *whole, weft_er
   if (s->options->metric == WEFT_METRIC_USER) {
     WEFT_TRY(s->options->score(s->options->context, original, &s->score, error));
   }
-  weft_candidate unchanged = {0};
-  WEFT_TRY(assess(s, original, &unchanged, error));
-  *whole = unchanged.total;
+  WEFT_TRY(weft_total_footprint(original, &s->options->target, whole, error));
   if (s->options->for_cycles && whole->cycles == 0) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
                      "counting cycles needs a network, and subsets that the accelerator takes");
   }
   if (!is_forced(s->options)) {
-    weft_graph copy;
-    WEFT_TRY(weft_graph_copy(original, &copy, error));
-    unchanged.within_budget = true;
-    consider(s, &copy, &unchanged);
+    shrink_entry unchanged = {.candidate = {.total = *whole}};
+    WEFT_TRY(judge(s, original, &unchanged.candidate.verdict, &(shrink_evidence){0}, error));
+    WEFT_TRY(weft_graph_copy(original, &unchanged.graph, error));
+    shrink_shortlist_add(&s->list, &unchanged, (shrink_evidence){.drop = NAN}, INFINITY);
   }
   return WEFT_OK;
 }
@@ -317,12 +321,21 @@ static weft_status run(search *s, const weft_array *inputs, const weft_array *la
                            ? (double)whole.cycles / 8
                            : (double)whole.subsets * options->target.codec.subset_size;
   const double tensors = graph->layer_count > 0 ? 1 : (double)graph->weights_count;
-  WEFT_TRY(explore(s, FIRST_DISTORTION * tensors / fmax(units, 1), error));
-  if (isinf(s->least_cost)) {
+  return explore(s, FIRST_DISTORTION * tensors / fmax(units, 1), error);
+}
+
+static weft_status take_best(search *s, weft_graph *changed, weft_error *error) {
+  shrink_entry *best = shrink_shortlist_best(&s->list, s->options->for_cycles);
+  if (best == NULL) {
     return WEFT_FAIL(error, WEFT_ERR_MISMATCH,
                      "the pruning alone may cost %.2f, which is past the budget of %g",
-                     s->least_bound, options->max_drop);
+                     s->list.entries[0].candidate.verdict.bound, s->options->max_drop);
   }
+  *changed = best->graph;
+  best->graph = (weft_graph){0};
+  s->result->verdict = best->candidate.verdict;
+  s->result->tuned = best->candidate.tuned;
+  s->result->changed = is_forced(s->options) || best != s->list.entries;
   return WEFT_OK;
 }
 
@@ -357,17 +370,13 @@ weft_status weft_shrink(const weft_graph *graph, const weft_array *inputs, const
                                  : options->metric;
   search s = {.fitter = {.original = graph, .options = options, .metric = metric},
               .options = options,
-              .best = changed,
-              .least_cost = INFINITY,
-              .least_bound = INFINITY,
               .result = result};
   // Sums must not depend on the number of cores.
   const int threads = openblas_get_num_threads();
   openblas_set_num_threads(1);
-  const weft_status status = run(&s, inputs, labels, rows, error);
+  weft_status status = run(&s, inputs, labels, rows, error);
   openblas_set_num_threads(threads);
-  if (status != WEFT_OK) {
-    weft_graph_free(changed);
-  }
+  status = status == WEFT_OK ? take_best(&s, changed, error) : status;
+  shrink_shortlist_free(&s.list);
   return pool_close(&s.fitter.pool, status);
 }

@@ -87,7 +87,7 @@ TEST_F(ShrinkCommand, HarmfulFineTuningIsLeftOut) {
 }
 
 TEST_F(ShrinkCommand, SortedAndTunedForCyclesTheFileIsWhatWasJudged) {
-  const Json report = WeftJson(With({"--objective", "cycles", "--min-snr", "12"}));
+  const Json report = WeftJson(With({"--objective", "cycles", "--min-snr", "12", "--epochs", "1"}));
   EXPECT_LT(Number(report, {"after", "cycles"}), Number(report, {"before", "cycles"}) * 0.97);
   const Graph original = Load(kDemoModel);
   Graph written = Load(out_);

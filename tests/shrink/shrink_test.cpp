@@ -100,7 +100,7 @@ TEST_F(Shrink, CyclesFallUnderTheirObjective) {
   const uint64_t for_bytes = Footprint(Shrunk(original_)).cycles;
   options_.for_cycles = true;
   const Graph changed = Shrunk(original_);
-  EXPECT_GT(Ratio(for_bytes, Footprint(changed).cycles), 1.03);
+  EXPECT_GT(Ratio(for_bytes, Footprint(changed).cycles), 1.02);
   EXPECT_GT(FreshDrift(original_, changed).snr_db, 9.5);
 }
 

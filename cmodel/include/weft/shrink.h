@@ -59,7 +59,7 @@ weft_status weft_total_footprint(const weft_graph *graph, const weft_target *tar
 // subsets and fall together. No output changes. After a failure the graph is only fit to be freed.
 weft_status weft_sort_channels(weft_graph *graph, weft_error *error);
 
-// A model that the search has tried.
+// A model that the search has just tried. Later ones may revise its bound.
 typedef struct {
   weft_footprint total;
   weft_verdict verdict;

@@ -45,24 +45,66 @@ static void multiply(weft_backward *pass, const float *left, const float *right,
   }
 }
 
-static void transpose(const float *restrict from, size_t rows, size_t columns, float *restrict to) {
-  for (size_t column = 0; column < columns; column++) {
-    for (size_t row = 0; row < rows; row++) {
+// In bands whose fixed height lets the compiler write each column with one store.
+VECTORISED static void transpose(const float *restrict from, size_t rows, size_t columns,
+                                 float *restrict to) {
+  enum { BAND = 16 };
+  size_t row = 0;
+  for (; row + BAND <= rows; row += BAND) {
+    for (size_t column = 0; column < columns; column++) {
+      for (size_t i = 0; i < BAND; i++) {
+        to[column * rows + row + i] = from[(row + i) * columns + column];
+      }
+    }
+  }
+  for (; row < rows; row++) {
+    for (size_t column = 0; column < columns; column++) {
       to[column * rows + row] = from[row * columns + column];
     }
   }
 }
 
-// The inverse of gather(). `at` is a window of the input's gradient.
-static void scatter(const weft_conv *conv, window at, const float *row) {
+INLINED void add_floats(const float *restrict from, size_t count, float *restrict to) {
+  for (size_t i = 0; i < count; i++) {
+    to[i] += from[i];
+  }
+}
+
+// `at` is the window of the pixel before `pixel`. Within a line this spares the divisions.
+INLINED window next_window(const weft_conv *conv, const float *input, window at, size_t pixel) {
+  at.x += conv->x.stride;
+  return at.x + conv->x.pad < conv->x.output * conv->x.stride ? at : window_at(conv, input, pixel);
+}
+
+VECTORISED static void gather_tile(const weft_conv *conv, const float *input, size_t first,
+                                   size_t count, size_t columns, float *rows) {
+  window at = window_at(conv, input, first);
+  for (size_t i = 0; i < count; at = next_window(conv, input, at, first + ++i)) {
+    gather(conv, at, (size_t)conv->in_channels, rows + i * columns);
+  }
+}
+
+// The inverse of gather_tile(), into the input's gradient.
+VECTORISED static void scatter_tile(const weft_conv *conv, float *input, size_t first, size_t count,
+                                    const float *row) {
   const size_t depth = (size_t)conv->in_channels;
-  for (int32_t ky = 0; ky < conv->y.kernel; ky++) {
-    for (int32_t kx = 0; kx < conv->x.kernel; kx++, row += depth) {
-      float *tap = (float *)tap_of(conv, at, ky, kx);
-      if (tap != NULL) {
-        SimdNeuralAddVector(row, depth, tap);
+  window at = window_at(conv, input, first);
+  for (size_t i = 0; i < count; at = next_window(conv, input, at, first + ++i)) {
+    const int32_t run = adjacent_taps(conv, at, depth);
+    for (int32_t ky = 0; ky < conv->y.kernel; ky++) {
+      for (int32_t kx = 0; kx < conv->x.kernel; kx += run, row += run * depth) {
+        float *tap = (float *)tap_of(conv, at, ky, kx);
+        if (tap != NULL) {
+          add_floats(row, run * depth, tap);
+        }
       }
     }
+  }
+}
+
+VECTORISED static void add_rows(const float *rows, size_t count, size_t width, float *sum) {
+  for (size_t i = 0; i < count; i++) {
+    add_floats(rows + i * width, width, sum);
   }
 }
 
@@ -78,18 +120,13 @@ static void dense_tile(weft_backward *pass, const step *s, size_t columns, size_
                        size_t count) {
   const size_t filters = (size_t)s->conv->out_channels;
   if (s->to_weights != NULL) {
-    for (size_t i = 0; i < count; i++) {
-      gather(s->conv, window_at(s->conv, s->input, first + i), (size_t)s->conv->in_channels,
-             pass->windows + i * columns);
-    }
+    gather_tile(s->conv, s->input, first, count, columns, pass->windows);
     multiply(pass, pass->transposed, pass->windows, filters, count, columns, true, s->to_weights);
   }
   if (s->to_input != NULL) {
     multiply(pass, s->from_output + first * filters, s->weights, count, filters, columns, false,
              pass->windows);
-    for (size_t i = 0; i < count; i++) {
-      scatter(s->conv, window_at(s->conv, s->to_input, first + i), pass->windows + i * columns);
-    }
+    scatter_tile(s->conv, s->to_input, first, count, pass->windows);
   }
 }
 
@@ -160,8 +197,8 @@ void weft_backward_conv(weft_backward *pass, size_t index, const float *weights,
     if (curvature != NULL) {
       multiply(pass, pass->transposed, gradient, filters, count, filters, true, curvature);
     }
-    for (size_t i = 0; s.to_weights != NULL && i < count; i++) {
-      SimdNeuralAddVector(gradient + i * filters, filters, sinks->biases[index]);
+    if (s.to_weights != NULL) {
+      add_rows(gradient, count, filters, sinks->biases[index]);
     }
     if (conv->depthwise) {
       depthwise_tile(&s, first, count);
