@@ -74,7 +74,7 @@ static weft_status check_list(const weft_list *list, weft_error *error) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
                      "a command list must start at a multiple of %u bytes", WEFT_LIST_ALIGNMENT);
   }
-  const size_t addressable = (UINT32_MAX - list->address) / sizeof(uint32_t);
+  const size_t addressable = (UINT32_MAX - list->address) / sizeof(uint32_t) + 1;
   const size_t room =
       list->words != NULL && list->capacity < addressable ? list->capacity : addressable;
   if (list->count > room) {

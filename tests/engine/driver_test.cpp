@@ -53,6 +53,23 @@ TEST(Driver, RefusesListsAndStreamsThatDoNotFit) {
                "does not fit");
 }
 
+TEST(Driver, TakesAListThatEndsWithTheAddressSpace) {
+  const auto write = [](int32_t filters, weft_list *computes) {
+    weft_random random = {1};
+    const Graph graph = SyntheticGraph(FullyConnected(1, 64, filters), &random);
+    const Image image = CompressWith(graph, WEFT_SCHEME_RAW);
+    const weft_plan plan = Plan(Platform("base").hardware, graph.layers[0].conv);
+    const weft_job job = {&plan, 0, 0, image.streams};
+    weft_list loads = {};
+    weft_job_record registers;
+    return weft_job_write(&job, &loads, computes, &registers, Error());
+  };
+  weft_list computes = {nullptr, 0, 0xffffff00};
+  EXPECT_EQ(write(18, &computes), WEFT_OK);
+  EXPECT_EQ(computes.count, 64);
+  EXPECT_FAILS(write(19, &computes), WEFT_ERR_LIMIT, "has room for 64");
+}
+
 TEST(Driver, RefusesAnotherDevice) {
   const weft_device device = {[](void *, uint32_t) { return 7U; }, nullptr, nullptr};
   weft_geometry geometry;
