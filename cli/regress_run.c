@@ -13,15 +13,23 @@ weft_status regress_run(const regress_plan *plan, cli_part part, json_t *shard, 
 
 #else
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "coverage/totals.h"
 #include "regress/layer_bins.h"
 
 typedef struct {
+  weft_regress_case test;
+  weft_error problem;
+  json_t *entry;  // in the results
+} first_failure;
+
+typedef struct {
   const regress_plan *plan;
   weft_regress_target target;
-  size_t failures;
+  first_failure to_shrink[REGRESS_SHRUNK_FAILURES];
+  size_t kept;
 } regression;
 
 static json_t *failure_json(const weft_regress_case *test, const weft_error *error) {
@@ -34,14 +42,14 @@ static weft_status run_case(regression *run, weft_regress_case test, json_t *fai
   weft_error problem;
   const weft_status status = weft_regress_run(&run->target, &test, &problem);
   if (status != WEFT_ERR_MISMATCH) {
-    return status == WEFT_OK ? WEFT_OK : WEFT_FAIL(error, status, "%s", problem.message);
+    return status == WEFT_OK
+               ? WEFT_OK
+               : WEFT_FAIL(error, status, "seed %" PRIu64 ": %s", test.seed, problem.message);
   }
   json_t *failure = failure_json(&test, &problem);
   // A case that was asked for, or whose waves were, is reported as it is.
-  if (run->failures++ < REGRESS_SHRUNK_FAILURES && run->plan->test == NULL &&
-      run->plan->waves == NULL) {
-    weft_regress_shrink(&run->target, &test, &problem);
-    json_object_set_new(failure, "shrunk", failure_json(&test, &problem));
+  if (run->kept < REGRESS_SHRUNK_FAILURES && run->plan->test == NULL && run->plan->waves == NULL) {
+    run->to_shrink[run->kept++] = (first_failure){test, problem, failure};
   }
   json_array_append_new(failures, failure);
   return WEFT_OK;
@@ -98,6 +106,11 @@ weft_status regress_run(const regress_plan *plan, cli_part part, json_t *shard, 
   }
   cli_progress(0, 0);
   json_object_set_new(shard, "coverage", coverage_json(plan, &bins));
+  // Only now, since coverage that counted these runs would depend on the split.
+  for (first_failure *first = run.to_shrink; first < run.to_shrink + run.kept; first++) {
+    weft_regress_shrink(&run.target, &first->test, &first->problem);
+    json_object_set_new(first->entry, "shrunk", failure_json(&first->test, &first->problem));
+  }
   return WEFT_OK;
 }
 
