@@ -5,8 +5,9 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - binutils
   - cmake>=3.25
-  - gcc
-  - gxx
+  # GCC 16.2 has been seen to miscompile the encoder.
+  - gcc=14
+  - gxx=14
   - make
   - ninja
   - pkg-config

@@ -43,10 +43,12 @@ static void write(const weft_descriptor *descriptor, const int8_t *deltas,
       weft_put_bits(groups, group_bit, 1);
     }
     const unsigned code = weft_code_of_delta(deltas[i]);
+    // Not `code != 0`, which GCC 16.2 at -O3 takes to be always true.
+    const bool nonzero = deltas[i] != 0;
     if (group_bit && format.masked) {
-      weft_put_bits(mask, code != 0, 1);
+      weft_put_bits(mask, nonzero, 1);
     }
-    if (group_bit && (!format.masked || code != 0)) {
+    if (group_bit && (!format.masked || nonzero)) {
       const unsigned k = class_of_code[code];
       weft_put_bits(classes, k, format.class_bits);
       weft_put_bits(offsets, code - format.bases[k], format.widths[k]);

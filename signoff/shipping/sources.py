@@ -123,6 +123,11 @@ def in_conda(work: Path, jobs: int) -> str:
     foreign = re.findall(r"^(\w+):(?:FILE)?PATH=/usr/(?:bin|include|lib|share)/", cache, re.M)
     expect(not foreign, f"it took {foreign} from the system")
     mamba("run", "cmake", "--build", "build", "--parallel", str(jobs), "--target", "package")
+    # The demo is too narrow to show a fault of this compiler or this Verilator.
+    mamba("run", "build/weft", "regress", "--seeds", "200")
+    mamba("run", "scripts/configure", "build", "-DWEFT_TESTS=ON")
+    mamba("run", "cmake", "--build", "build", "--parallel", str(jobs), "--target", "core_test")
+    mamba("run", "build/tests/core/core_test")
 
     prefix = work / "moved here"
     packages.unpack(next(source.glob("build/weft*.tar.gz")), prefix)
