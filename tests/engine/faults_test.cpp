@@ -166,6 +166,19 @@ TEST_P(Device, ReportsEveryBadCommandAndRecovers) {
   ExpectFault(WEFT_RESULT_BAD_COMMAND);
 }
 
+// Rows of 2^20 bytes once counted as empty, and the second row then asked for a burst of 255 beats
+// across a 4 KiB boundary. They run off the end of the memory.
+TEST_P(Device, KeepsTheBusRulesOnARowOfAMebibyte) {
+  constexpr uint32_t kPixelBytes = 0x10000, kColumns = 16, kRows = 2;
+  Words(kLoads)[0] = 0;
+  Words(kLoads)[1] = kColumns << 16 | kRows;
+  Words(kLoads)[2] = kPixelBytes;
+  Words(kLoads)[3] = kMemoryBytes - 0x1c0 + 1;
+  registers_.in_column_step = kPixelBytes;
+  registers_.in_row_step = UINT32_MAX;
+  ExpectFault(WEFT_RESULT_READ_ERROR);
+}
+
 TEST_P(Device, StopsAtAnyMomentAndRecovers) {
   for (const uint64_t cycles : {0, 60, 150, 300, 1000}) {
     weft_device_start(&bench_.device, &registers_);
