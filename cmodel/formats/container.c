@@ -243,8 +243,15 @@ static bool take_record(reader *in, record *entry) {
   return !in->overrun && count > 0 && weft_descriptor_unpack(words, count, &entry->stream) == count;
 }
 
+// A few bytes could otherwise have gigabytes allocated, before the decoder finds them wanting.
+static bool has_stream_for_shape(const record *entry) {
+  return weft_descriptor_legal(&entry->stream) &&
+         weft_descriptor_positions(&entry->stream) >= weft_shape_elements(&entry->shape);
+}
+
 static weft_status check_records(reader records, size_t count, weft_error *error) {
   uint64_t total = 0;
+  size_t first_unfit = count;
   for (size_t i = 0; i < count; i++) {
     record entry;
     if (!take_record(&records, &entry)) {
@@ -252,6 +259,7 @@ static weft_status check_records(reader records, size_t count, weft_error *error
     }
     // A filter's scale and zero point take 8 bytes once restored.
     total += weft_shape_elements(&entry.shape) + 8 * entry.filters;
+    first_unfit = first_unfit < i || has_stream_for_shape(&entry) ? first_unfit : i;
   }
   if (records.left != 0) {
     return WEFT_FAIL(error, WEFT_ERR_FORMAT, "%zu bytes follow the last record", records.left);
@@ -259,6 +267,10 @@ static weft_status check_records(reader records, size_t count, weft_error *error
   if (total > WEFT_MAX_UNPACKED_BYTES) {
     return WEFT_FAIL(error, WEFT_ERR_LIMIT, "the tensors take %zu GiB, past the limit of %d GiB",
                      (size_t)(total >> 30), (int)(WEFT_MAX_UNPACKED_BYTES >> 30));
+  }
+  if (first_unfit < count) {
+    return WEFT_FAIL(error, WEFT_ERR_FORMAT, "no stream of the right length for tensor %zu",
+                     first_unfit);
   }
   return WEFT_OK;
 }

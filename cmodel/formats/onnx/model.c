@@ -9,6 +9,7 @@
 
 enum {
   MAX_DEPTH = 100,  // as in protobuf's own parsers
+  MAX_IR_VERSION = 63,
   MAX_MESSAGES = 1 << 23,
   LENGTH_BYTES = 5,  // lengths are padded, so that one can be written after its message
   VARINT_BYTES = 10,
@@ -77,7 +78,8 @@ bool weft_is_onnx(const void *bytes, size_t size) {
   // There is no magic number, but every writer starts with a small ir_version, and goes on
   // with a later field that is a number, a string or a message.
   const uint8_t *start = bytes;
-  return size > 2 && start[0] == 0x08 && start[1] < 0x40 && start[2] >= 0x10 && (start[2] & 5) == 0;
+  return size > 2 && start[0] == 0x08 && start[1] <= MAX_IR_VERSION && start[2] >= 0x10 &&
+         (start[2] & 5) == 0;
 }
 
 // Only measures while `bytes` is NULL.
@@ -233,7 +235,8 @@ static weft_status unpack(span file, weft_onnx_model *model, weft_error *error) 
     model->proto = onnx__model_proto__unpack(&allocator, out.size, out.bytes);
   }
   free(out.bytes);
-  if (model->proto == NULL || model->proto->graph == NULL) {
+  if (model->proto == NULL || model->proto->graph == NULL ||
+      (uint64_t)model->proto->ir_version > MAX_IR_VERSION) {
     return WEFT_FAIL(error, WEFT_ERR_FORMAT, "the ONNX file is damaged or has no graph");
   }
   finish_message(&model->proto->base);

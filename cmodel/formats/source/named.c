@@ -9,7 +9,7 @@ typedef struct {
   weft_source *source;
   source_convention convention;
   source_named **sorted;  // by name
-  size_t count;
+  size_t count, companions;
   size_t *widths;  // sorted: the filter counts of the layers that have several input channels
   size_t width_count;
   bool conv1d;  // it has GPT-2's Conv1D layers, which store IO
@@ -205,13 +205,19 @@ static source_named *block_of(const namer *file, const source_named *tensor) {
   return block != NULL && block->view.rank == 0 ? block : NULL;
 }
 
-static int filter_axis_of(source_layout layout, int rank) {
+// Of two axes that count filters together, the one that is not of length 1.
+static int filter_axis_of(source_layout layout, const source_view *view) {
+  const int rank = view->rank;
   switch (layout) {
     case SOURCE_IOHW:
-      return 1;
+      return view->dims[1] > 1;
     case SOURCE_HWOI:
-    case SOURCE_HWCM:
       return rank - 2;
+    case SOURCE_HWCM:
+      return view->dims[rank - 2] > 1 ? rank - 2 : rank - 1;
+    case SOURCE_OI:
+    case SOURCE_TABLE:
+      return rank == 3 && view->dims[0] == 1;
     default:
       return layout == SOURCE_HWIO || layout == SOURCE_1HWC || layout == SOURCE_IO ? rank - 1 : 0;
   }
@@ -252,7 +258,7 @@ static weft_status add_weights(const namer *file, const source_named *tensor) {
     if (companion != NULL &&
         !(part == SOURCE_MASK
               ? source_attach(&view, part, companion->view)
-              : attach_scaling(&view, part, companion, filter_axis_of(layout, view.rank)))) {
+              : attach_scaling(&view, part, companion, filter_axis_of(layout, &view)))) {
       return source_leave_out_array(file->source, tensor->name, &view.parts[SOURCE_VALUES],
                                     "its mask, scales or zero points do not fit its shape",
                                     file->error);
@@ -268,7 +274,8 @@ static weft_status add_weights(const namer *file, const source_named *tensor) {
 static weft_status add_tensor(const namer *file, const source_named *tensor) {
   const char *leaf = leaf_of(tensor->name);
   const source_array *values = &tensor->view.parts[SOURCE_VALUES];
-  if (file->count == 1 || (file->convention == SOURCE_ALL_AS_STORED && is_integer_weight(tensor))) {
+  if (file->count - file->companions == 1 ||
+      (file->convention == SOURCE_ALL_AS_STORED && is_integer_weight(tensor))) {
     return add_weights(file, tensor);
   }
   const bool narrow_layer = tensor->view.rank >= 2 && tensor->view.dims[1] > 1 &&
@@ -284,8 +291,9 @@ static weft_status add_tensor(const namer *file, const source_named *tensor) {
   return add_weights(file, tensor);
 }
 
-static void take(source_named *companion) {
+static void take(namer *file, source_named *companion) {
   if (companion != NULL) {
+    file->companions += !companion->taken;
     companion->taken = true;
   }
 }
@@ -313,9 +321,9 @@ static weft_status survey(namer *file, source_named *items) {
                        file->sorted[i]->name);
     }
     file->conv1d = file->conv1d || shows_conv1d(file, &items[i]);
-    take(block_of(file, &items[i]));
+    take(file, block_of(file, &items[i]));
     for (source_part part = SOURCE_MASK; part < SOURCE_PARTS; part++) {
-      take(companion_of(file, &items[i], part));
+      take(file, companion_of(file, &items[i], part));
     }
   }
   return WEFT_OK;

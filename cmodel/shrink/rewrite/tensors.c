@@ -1,6 +1,8 @@
 #include "shrink/rewrite/tensors.h"
 
+#include <float.h>
 #include <jansson.h>
+#include <math.h>
 
 #include "datapath/elements.h"
 #include "formats/source/named.h"
@@ -63,13 +65,20 @@ static weft_status add_part(exporting *job, item part, weft_shape shape) {
   return add_item(job, name, real ? "F32" : part.holds == MASK ? "BOOL" : integer, dims, part);
 }
 
-// A vector of scales can run along only one axis.
+// A vector of scales can run along only one of the stored axes, and along all of it.
 static bool scales_fit(const source_matrix *matrix, const weft_weights *weights) {
-  int axes = 0;
-  for (int axis = 0; matrix != NULL && axis < matrix->view.rank; axis++) {
-    axes += matrix->view.dims[axis] > 1 && source_is_filter_axis(matrix, axis);
+  const size_t filters = weft_weights_filters(weights);
+  bool fit = matrix == NULL || filters == 1;
+  for (int axis = 0; !fit && axis < matrix->view.rank; axis++) {
+    const source_array *values = &matrix->view.parts[SOURCE_VALUES];
+    const bool counts = matrix->view.dims[axis] == filters && source_is_filter_axis(matrix, axis);
+    size_t stride = 1;
+    for (int32_t stored = values->shape.rank; counts && stored-- > 0;) {
+      fit |= stride == values->strides[axis] && (size_t)values->shape.dims[stored] == filters;
+      stride *= (size_t)values->shape.dims[stored];
+    }
   }
-  return axes <= 1 && weights->block == 0;
+  return fit && weights->block == 0;
 }
 
 static weft_status add_weights(exporting *job, const layer_edit *edit) {
@@ -162,7 +171,9 @@ static void fill(const item *part, void *bytes) {
     const size_t place = stored_place(part->matrix, edit_old_place(part->edit, i));
     const uint8_t zero = (uint8_t)weights->zero_points[weights->depthwise ? column : row];
     if (part->holds == REALS) {
-      ((float *)bytes)[place] = (float)weft_weights_real(weights, row, column);
+      // The rounding of a scale can carry the largest weight past the largest float.
+      const double real = weft_weights_real(weights, row, column);
+      ((float *)bytes)[place] = (float)fmax(-FLT_MAX, fmin(real, FLT_MAX));
     } else {
       ((uint8_t *)bytes)[place] =
           part->holds == MASK ? weights->values[i] != zero : weights->values[i];

@@ -222,6 +222,16 @@ static weft_status check_unknown(const reader *in, const tree_node *table, uint6
   return WEFT_OK;
 }
 
+// Moving an offset would change any field that overlaps it.
+static bool shares_word(const tree_node *table, size_t field) {
+  for (size_t other = 0; other < table->count; other++) {
+    if (other != field && table->places[other] / WORD == table->places[field] / WORD) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // NOLINTBEGIN(misc-no-recursion): no kind of table holds its own kind
 static weft_status read_table(reader *in, uint64_t at, const char *fields, tree_node **table);
 
@@ -242,13 +252,20 @@ static weft_status read_field(reader *in, tree_node *table, uint64_t start, size
                               char kind) {
   const uint64_t at = start + table->places[field];
   tree_node **child = &table->children[field];
-  if (at == start || kind == '.') {
+  if (at == start) {
+    return WEFT_OK;
+  }
+  // The verifier lets a field lie anywhere in the file, but only the table's bytes are kept.
+  if (at < start + WORD || at >= start + table->size) {
+    return damaged(in);
+  }
+  if (kind == '.') {
     return WEFT_OK;
   }
   if (kind == '?' || kind == '!') {
     return check_unknown(in, table, at, field, kind);
   }
-  if (at + WORD > start + table->size) {
+  if (at % WORD != 0 || shares_word(table, field)) {
     return damaged(in);
   }
   if (strchr("148d", kind) != NULL) {
@@ -267,10 +284,13 @@ static weft_status read_table(reader *in, uint64_t at, const char *fields, tree_
   WEFT_TRY(follow(in, &at, &back));
   const uint64_t places = at - (uint64_t)(int64_t)(int32_t)back;
   WEFT_TRY(load(in, places, sizes, sizeof sizes));
-  if (sizes[0] < WORD || sizes[1] < WORD || sizes[0] > MAX_BYTES || sizes[1] > MAX_BYTES) {
+  if (at % WORD != 0 || sizes[0] < WORD || sizes[1] < WORD || sizes[0] > MAX_BYTES ||
+      sizes[1] > MAX_BYTES) {
     return damaged(in);
   }
-  tree_node *node = *table = new_node(in->tree, TREE_TABLE, (sizes[0] - WORD) / 2, sizes[1]);
+  // Whole words, so that a number that starts in the table ends in it.
+  tree_node *node = *table =
+      new_node(in->tree, TREE_TABLE, (sizes[0] - WORD) / 2, weft_round_up(sizes[1], WORD));
   WEFT_TRY(present(in, node));
   WEFT_TRY(load(in, places + WORD, node->places, 2 * node->count));
   WEFT_TRY(load(in, at, node->bytes, node->size));
