@@ -11,7 +11,9 @@ add_library(weft_cli OBJECT
   measure_json.c
   measure_notes.c
   measure_table.c
+  memory_cap.c
   options.c
+  outputs.c
   pack.c
   print.c
   regress.c
@@ -31,7 +33,8 @@ add_library(weft_cli OBJECT
   sweep_report.c
   sweep_table.c
   vectors.c
-  vectors_options.c)
+  vectors_options.c
+  waves.c)
 target_compile_definitions(weft_cli PRIVATE _GNU_SOURCE)
 target_link_libraries(weft_cli PUBLIC weft_calibrate weft_cycles weft_formats weft_host weft_rewrite weft_run weft_shrink weft_tune weft_study weft_vectors PkgConfig::JANSSON)
 target_link_libraries(weft_cli PUBLIC ZLIB::ZLIB)

@@ -6,6 +6,7 @@
 
 #include "commands.h"
 #include "junit.h"
+#include "outputs.h"
 #include "print.h"
 #include "vectors_options.h"
 #include "weft/file.h"
@@ -167,7 +168,7 @@ static weft_status open_junit(const cli_call *call, const char *path, weft_outpu
     WEFT_TRY(weft_refuse_overwrite(path, input, error));
   }
   WEFT_TRY(weft_refuse_overwrite(path, call->operands[1], error));
-  return weft_output_open(path, junit, error);
+  return cli_output_open(path, junit, error);
 }
 
 static weft_status check(cli_call *call, weft_output *junit, weft_check_report *report,

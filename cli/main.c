@@ -1,11 +1,13 @@
-#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "commands.h"
+#include "outputs.h"
 #include "print.h"
-#include "weft/file.h"
 #include "weft/host.h"
 
 enum { EXIT_CHECK_FAILED = 1, EXIT_BAD_INPUT = 2 };
@@ -54,17 +56,42 @@ static weft_status dispatch(int argc, char **argv, weft_error *error) {
   return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "unknown command '%s'; see 'weft --help'", argv[1]);
 }
 
+static pthread_t main_thread;
+
+// Only the main thread writes files, and it holds signals back while it puts them in place.
 static void die_without_leftovers(int signal_number) {
+  if (!pthread_equal(pthread_self(), main_thread)) {
+    pthread_kill(main_thread, signal_number);
+    return;
+  }
   weft_output_abandon_all();
+  if (signal_number == SIGBUS) {
+    static const char CAUSE[] = "weft: a file was cut short while in use, as by a full disk\n";
+    const ssize_t written = write(STDERR_FILENO, CAUSE, sizeof CAUSE - 1);
+    (void)written;
+  }
+  signal(signal_number, SIG_DFL);
   raise(signal_number);
+}
+
+// An output would otherwise take the number of a closed stream, and get its text too.
+static void fill_closed_streams(void) {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+    if (fcntl(stream, F_GETFD) < 0) {
+      open("/dev/null", O_RDONLY);
+    }
+  }
 }
 
 static void handle_signals(void) {
   // With this, a write past the file size limit fails as one to a full disk does.
   signal(SIGXFSZ, SIG_IGN);
-  const struct sigaction action = {.sa_handler = die_without_leftovers,
-                                   .sa_flags = (int)SA_RESETHAND};
-  const int fatal[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+  // OpenMP and the writer of waves exit on their own when they fail.
+  atexit(weft_output_abandon_all);
+  main_thread = pthread_self();
+  struct sigaction action = {.sa_handler = die_without_leftovers};
+  sigfillset(&action.sa_mask);
+  const int fatal[] = {SIGBUS, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXCPU};
   for (size_t i = 0; i < CLI_COUNT(fatal); i++) {
     struct sigaction inherited;
     // Under nohup, SIGHUP stays ignored.
@@ -79,13 +106,14 @@ int main(int argc, char **argv) {
     print_usage(stderr);
     return EXIT_BAD_INPUT;
   }
+  fill_closed_streams();
   handle_signals();
   weft_error error = {""};
   weft_status status = dispatch(argc, argv, &error);
   cli_progress(0, 0);
-  if ((fflush(stdout) != 0 || ferror(stdout)) && status == WEFT_OK) {
-    status = WEFT_FAIL(&error, WEFT_ERR_IO, "cannot write to standard output: %s", strerror(errno));
-  }
+  // What was printed comes before the message.
+  const weft_status flushed = cli_flush_report(status == WEFT_OK ? &error : NULL);
+  status = status == WEFT_OK ? flushed : status;
   if (status == WEFT_OK) {
     return 0;
   }

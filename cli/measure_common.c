@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "outputs.h"
 #include "weft/json.h"
 #include "weft/page.h"
 
@@ -62,13 +63,13 @@ static weft_status open_output(const measure_files *files, const weft_source *so
   for (size_t i = 0; i < files->plugins.count; i++) {
     WEFT_TRY(weft_refuse_overwrite(path, files->plugins.items[i], error));
   }
-  return weft_output_open(path, output, error);
+  return cli_output_open(path, output, error);
 }
 
 weft_status measure_files_open(measure_files *files, const weft_source *source, weft_error *error) {
-  WEFT_TRY(open_output(files, source, files->csv_path, &files->csv, error));
-  WEFT_TRY(open_output(files, source, files->junit_path, &files->junit, error));
-  return open_output(files, source, files->html_path, &files->html, error);
+  WEFT_TRY(open_output(files, source, files->csv_path, &files->outputs[MEASURE_CSV], error));
+  WEFT_TRY(open_output(files, source, files->junit_path, &files->outputs[MEASURE_JUNIT], error));
+  return open_output(files, source, files->html_path, &files->outputs[MEASURE_HTML], error);
 }
 
 // A spreadsheet would run a cell that starts like a formula, even after spaces.
@@ -109,24 +110,22 @@ weft_status measure_files_write(measure_files *files, const json_t *report, cons
     if (text == NULL) {
       return WEFT_OUT_OF_MEMORY(error);
     }
-    weft_page_write(files->html.stream, text);
+    weft_page_write(files->outputs[MEASURE_HTML].stream, text);
     free(text);
-    WEFT_TRY(weft_output_commit(&files->html, error));
   }
-  if (files->csv_path == NULL) {
-    return WEFT_OK;
+  if (files->csv_path != NULL) {
+    write_csv_row(files->outputs[MEASURE_CSV].stream, json_array_get(rows, 0), true);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+      write_csv_row(files->outputs[MEASURE_CSV].stream, json_array_get(rows, i), false);
+    }
   }
-  write_csv_row(files->csv.stream, json_array_get(rows, 0), true);
-  for (size_t i = 0; i < json_array_size(rows); i++) {
-    write_csv_row(files->csv.stream, json_array_get(rows, i), false);
-  }
-  return weft_output_commit(&files->csv, error);
+  return weft_output_commit_all(files->outputs, MEASURE_OUTPUTS, error);
 }
 
 void measure_files_close(measure_files *files) {
-  weft_output_discard(&files->junit);
-  weft_output_discard(&files->csv);
-  weft_output_discard(&files->html);
+  for (size_t i = 0; i < MEASURE_OUTPUTS; i++) {
+    weft_output_discard(&files->outputs[i]);
+  }
 }
 
 static json_t *whole(double value) {
@@ -180,7 +179,8 @@ void measure_note_subject(json_t *report, const weft_subject *subject) {
 void measure_print_notes(const json_t *report) {
   const json_t *notes = json_object_get(report, "notes");
   for (size_t i = 0; i < json_array_size(notes); i++) {
-    cli_print_wrapped(json_string_value(json_array_get(notes, i)), 0);
+    const char *note = json_string_value(json_array_get(notes, i));
+    cli_print_wrapped(note != NULL ? note : "", 0);
   }
 }
 

@@ -15,10 +15,12 @@ typedef struct {
 
 weft_status cli_split(const char *text, void *target, weft_error *error);  // cli_list
 
+enum { MEASURE_CSV, MEASURE_HTML, MEASURE_JUNIT, MEASURE_OUTPUTS };
+
 typedef struct {
   cli_texts plugins, commands, hardware;
   const char *csv_path, *html_path, *junit_path;
-  weft_output csv, html, junit;  // the caller writes and commits the last
+  weft_output outputs[MEASURE_OUTPUTS];  // the caller writes the JUnit file
 } measure_files;
 
 // clang-format off
@@ -35,7 +37,8 @@ weft_status measure_add_users(const measure_files *files, uint32_t subset_size, 
 
 // Opens the outputs, unless one is an input. `source` may be NULL.
 weft_status measure_files_open(measure_files *files, const weft_source *source, weft_error *error);
-// `rows` is an array of objects with the same keys, which become the CSV's columns.
+// `rows` is an array of objects with the same keys, which become the CSV's columns. Commits every
+// output.
 weft_status measure_files_write(measure_files *files, const json_t *report, const json_t *rows,
                                 weft_error *error);
 void measure_files_close(measure_files *files);

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "outputs.h"
+
 enum { MAX_OPTIONS = 64, FIRST_OPTION = 256, JSON_OPTION = 255 };
 
 static void print_option(const char *name, const char *value, const char *help) {
@@ -78,6 +80,7 @@ weft_status cli_parse(cli_call *call, const cli_option *options, size_t count, w
        (found = getopt_long(call->argc, call->argv, "-:ho:", known, NULL)) != -1; word = optind) {
     if (found == 'h') {
       print_help(call->command, options, count);
+      WEFT_TRY(cli_flush_report(error));
       exit(EXIT_SUCCESS);
     } else if (found == JSON_OPTION) {
       call->json = true;

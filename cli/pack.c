@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "common_options.h"
+#include "outputs.h"
 #include "source_report.h"
 #include "weft/container.h"
 #include "weft/file.h"
@@ -17,7 +18,7 @@ static weft_status open_output(const cli_call *call, const char *path, weft_outp
                      call->command->example);
   }
   WEFT_TRY(weft_refuse_overwrite(path, call->operands[0], error));
-  return weft_output_open(path, output, error);
+  return cli_output_open(path, output, error);
 }
 
 static uint64_t total_weights(const weft_graph *graph) {

@@ -6,6 +6,7 @@
 #include "measure_common.h"
 #include "regress_run.h"
 #include "shards.h"
+#include "waves.h"
 
 enum { DEFAULT_SEEDS = 100, MOST_SEEDS = 10000000 };
 
@@ -17,6 +18,7 @@ typedef struct {
   regress_plan plan;
   cli_farm farm;
   const char *junit;
+  cli_waves waves;
   json_t *report, *shards, *results;
   bool finished_before;
 } regress_job;
@@ -134,12 +136,17 @@ static void finish_report(regress_job *job, const char *program) {
 static weft_status execute(cli_call *call, regress_job *job, weft_error *error) {
   WEFT_TRY(parse_arguments(call, job, error));
   WEFT_TRY(job->junit != NULL ? cli_check_writable(job->junit, error) : WEFT_OK);
+  if (job->plan.waves != NULL) {
+    WEFT_TRY(cli_waves_open(job->plan.waves, &job->waves, error));
+    job->plan.waves = job->waves.scratch.path;
+  }
   const cli_part part = job->farm.part.count > 0 ? job->farm.part : (cli_part){1, 1};
   WEFT_TRY(job->farm.merge != NULL ? merge(job, error) : run_shard(job, part, error));
+  WEFT_TRY(cli_waves_commit(&job->waves, error));
   finish_report(job, call->argv[0]);
   if (job->junit != NULL) {
     weft_output junit;
-    WEFT_TRY(weft_output_open(job->junit, &junit, error));
+    WEFT_TRY(cli_output_open(job->junit, &junit, error));
     regress_write_junit(job->report, part, junit.stream);
     WEFT_TRY(weft_output_commit(&junit, error));
   }
@@ -157,6 +164,7 @@ static weft_status execute(cli_call *call, regress_job *job, weft_error *error) 
 static weft_status run(cli_call *call, weft_error *error) {
   regress_job job = {.farm.work = &REGRESSION};
   const weft_status status = execute(call, &job, error);
+  cli_waves_close(&job.waves);
   json_decref(job.report);
   json_decref(job.shards);
   json_decref(job.results);

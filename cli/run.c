@@ -8,6 +8,7 @@
 #include "run_calibration.h"
 #include "run_data.h"
 #include "run_report.h"
+#include "waves.h"
 #include "weft/cycles.h"
 #include "weft/host.h"
 #include "weft/vectors.h"
@@ -28,7 +29,7 @@ typedef struct {
   weft_rtl_options platform;
   run_data data;
   run_calibration calibration;
-  weft_output waves_claim;  // never committed: it keeps --output off the simulator's file
+  cli_waves waves;
 
   weft_graph graph;
   weft_image image;
@@ -100,7 +101,8 @@ static weft_status parse_arguments(cli_call *call, run_job *job, weft_error *err
     WEFT_TRY(run_data_protect(&job->data, call->operands[0], job->platform.waves, error));
     WEFT_TRY(
         run_data_protect(&job->calibration.samples, call->operands[0], job->platform.waves, error));
-    WEFT_TRY(weft_output_open(job->platform.waves, &job->waves_claim, error));
+    WEFT_TRY(cli_waves_open(job->platform.waves, &job->waves, error));
+    job->platform.waves = job->waves.scratch.path;
   }
   job->codec.schemes &= job->platform.hardware.schemes;
   WEFT_TRY(weft_codec_check(&job->codec, error));
@@ -329,7 +331,12 @@ static weft_status run(cli_call *call, weft_error *error) {
     status = execute(&job, error);
   }
   stop_engines(&job);
-  weft_output_discard(&job.waves_claim);
+  // Waves are most wanted after a mismatch.
+  if ((status == WEFT_OK || status == WEFT_ERR_MISMATCH) &&
+      cli_waves_commit(&job.waves, error) != WEFT_OK) {
+    status = status == WEFT_OK ? WEFT_ERR_IO : status;
+  }
+  cli_waves_close(&job.waves);
   run_data_close(&job.data);
   run_calibration_close(&job.calibration);
   run_free_outputs(job.outputs, job.graph.output_count);

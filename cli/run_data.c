@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "outputs.h"
 #include "weft/load.h"
 #include "weft/source.h"
 
@@ -115,7 +116,7 @@ weft_status run_data_open(run_data *data, const char *model_path, const weft_gra
   }
   for (size_t o = 0; o < data->output_paths.count; o++) {
     WEFT_TRY(run_data_protect(data, model_path, data->output_paths.items[o], error));
-    WEFT_TRY(weft_output_open(data->output_paths.items[o], &data->files[o], error));
+    WEFT_TRY(cli_output_open(data->output_paths.items[o], &data->files[o], error));
   }
   return WEFT_OK;
 }
@@ -125,10 +126,7 @@ weft_status run_data_write(run_data *data, const weft_array *outputs, weft_error
     WEFT_TRY(about(data->output_paths.items[o],
                    weft_npy_write(data->files[o].stream, &outputs[o], error), error));
   }
-  for (size_t o = 0; o < data->output_paths.count; o++) {
-    WEFT_TRY(weft_output_commit(&data->files[o], error));
-  }
-  return WEFT_OK;
+  return weft_output_commit_all(data->files, data->output_paths.count, error);
 }
 
 void run_data_close(run_data *data) {

@@ -1,5 +1,4 @@
 // weft shrink.
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 
 #include "commands.h"
 #include "common_options.h"
+#include "outputs.h"
 #include "print.h"
 #include "run_data.h"
 #include "shrink_eval.h"
@@ -122,7 +122,7 @@ static weft_status open_output(shrink_job *job, const weft_source *source, int i
   if (job->mask_path != NULL) {
     WEFT_TRY(weft_refuse_overwrite(path, job->mask_path, error));
   }
-  return weft_output_open(path, &job->files[index], error);
+  return cli_output_open(path, &job->files[index], error);
 }
 
 static weft_status check_extension(const char *path, const char *format, weft_error *error) {
@@ -220,9 +220,7 @@ static weft_status score_at(const shrink_job *job, const weft_graph *graph, cons
   weft_status status = weft_write_model(job->model, graph, &job->kept, file.stream, error);
   status = status == WEFT_OK ? weft_output_commit(&file, error) : status;
   weft_output_discard(&file);
-  status = status == WEFT_OK ? shrink_evaluate(job->eval, path, score, error) : status;
-  remove(path);
-  return status;
+  return status == WEFT_OK ? shrink_evaluate(job->eval, path, score, error) : status;
 }
 
 // A candidate has the output's name, in a folder of its own.
@@ -231,24 +229,10 @@ static weft_status score(void *context, const weft_graph *graph, double *found, 
   if (graph == &job->pruned) {
     return shrink_evaluate(job->eval, job->model, found, error);
   }
-  const char *parent = getenv("TMPDIR");
-  char *path = NULL;
-  if (asprintf(&path, "%s/weft-XXXXXX/%s", parent != NULL ? parent : P_tmpdir,
-               basename(job->paths[MODEL])) < 0) {
-    return WEFT_OUT_OF_MEMORY(error);
-  }
-  char *slash = strrchr(path, '/');
-  *slash = '\0';
-  weft_status status = WEFT_OK;
-  if (mkdtemp(path) == NULL) {
-    status = WEFT_FAIL(error, WEFT_ERR_IO, "cannot create %s: %s", path, strerror(errno));
-  } else {
-    *slash = '/';
-    status = score_at(job, graph, path, found, error);
-    *slash = '\0';
-    rmdir(path);
-  }
-  free(path);
+  cli_scratch_file candidate;
+  WEFT_TRY(cli_scratch_create(NULL, basename(job->paths[MODEL]), &candidate, error));
+  const weft_status status = score_at(job, graph, candidate.path, found, error);
+  cli_scratch_remove(&candidate);
   return status;
 }
 
@@ -312,12 +296,7 @@ static weft_status write_outputs(shrink_job *job, weft_error *error) {
       WEFT_TRY(writers[i](job->model, &job->changed, &job->kept, job->files[i].stream, error));
     }
   }
-  for (int i = 0; i < OUTPUT_COUNT; i++) {
-    if (job->paths[i] != NULL) {
-      WEFT_TRY(weft_output_commit(&job->files[i], error));
-    }
-  }
-  return WEFT_OK;
+  return weft_output_commit_all(job->files, OUTPUT_COUNT, error);
 }
 
 static weft_status cost_of(const shrink_job *job, const weft_graph *graph, uint64_t *cost,

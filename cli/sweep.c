@@ -282,9 +282,9 @@ static weft_status execute(cli_call *call, sweep_job *job, weft_error *error) {
     WEFT_TRY(run_variants(job, 0, 1, error));
   }
   WEFT_TRY(sweep_finish(job->report, job->variants, error));
+  sweep_write_junit(job->variants, job->files.outputs[MEASURE_JUNIT].stream);
   WEFT_TRY(
       measure_files_write(&job->files, job->report, json_object_get(job->report, "points"), error));
-  WEFT_TRY(sweep_write_junit(job->variants, &job->files.junit, error));
   json_object_del(job->report, "masks");
   if (call->json) {
     return cli_print_json(json_incref(job->report), error);

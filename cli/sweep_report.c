@@ -181,11 +181,11 @@ weft_status sweep_finish(json_t *report, const json_t *variants, weft_error *err
   return WEFT_OK;
 }
 
-weft_status sweep_write_junit(const json_t *variants, weft_output *output, weft_error *error) {
-  if (output->stream == NULL) {
-    return WEFT_OK;
+void sweep_write_junit(const json_t *variants, FILE *file) {
+  if (file == NULL) {
+    return;
   }
-  cli_junit_begin(output->stream, "weft sweep", json_array_size(variants), 0);
+  cli_junit_begin(file, "weft sweep", json_array_size(variants), 0);
   for (size_t i = 0; i < json_array_size(variants); i++) {
     const json_t *mask = json_object_get(json_array_get(variants, i), "mask");
     const char *group = json_word(mask, "group");
@@ -193,8 +193,7 @@ weft_status sweep_write_junit(const json_t *variants, weft_output *output, weft_
     snprintf(name, sizeof name, "%g bits, sparsity %g, group %s, offset %g",
              json_figure(mask, "bits"), json_figure(mask, "sparsity"),
              group[0] != '\0' ? group : "none", json_figure(mask, "offset"));
-    cli_junit_test(output->stream, "variants", name, NULL, NULL);
+    cli_junit_test(file, "variants", name, NULL, NULL);
   }
-  cli_junit_end(output->stream);
-  return weft_output_commit(output, error);
+  cli_junit_end(file);
 }

@@ -13,7 +13,7 @@ weft_status sweep_finish(json_t *report, const json_t *variants, weft_error *err
 
 void sweep_print(const json_t *report);
 
-// A test for each variant, if the output is open. A sweep judges nothing, so they all pass.
-weft_status sweep_write_junit(const json_t *variants, weft_output *output, weft_error *error);
+// A test for each variant, unless `file` is NULL. A sweep judges nothing, so they all pass.
+void sweep_write_junit(const json_t *variants, FILE *file);
 
 #endif

@@ -1,5 +1,4 @@
 // weft vectors.
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,37 +39,17 @@ typedef struct {
   weft_set_summary summary;
 } vectors_job;
 
-static const int FATAL_SIGNALS[] = {SIGHUP, SIGINT, SIGTERM};
-static volatile sig_atomic_t caught_signal;
-
-static void note_signal(int number) { caught_signal = number; }
-
 static bool go_on(size_t done, size_t total) {
   cli_progress(done, total);
-  return caught_signal == 0;
+  return true;
 }
 
-// A signal waits for the end of a case, so that the unfinished directory can be removed. A second
-// one does not wait.
 static weft_status write_set(vectors_job *job, const weft_model_cases *model, weft_error *error) {
-  struct sigaction before[CLI_COUNT(FATAL_SIGNALS)];
-  const struct sigaction noting = {.sa_handler = note_signal,
-                                   .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-  for (size_t i = 0; i < CLI_COUNT(FATAL_SIGNALS); i++) {
-    sigaction(FATAL_SIGNALS[i], NULL, &before[i]);
-    sigaction(FATAL_SIGNALS[i], before[i].sa_handler != SIG_IGN ? &noting : NULL, NULL);
-  }
   const weft_status status =
       model != NULL
           ? weft_vectors_model(job->folder, model, &job->options, &job->summary, error)
           : weft_vectors_random(job->folder, &job->random, &job->options, &job->summary, error);
   cli_progress(0, 0);
-  for (size_t i = 0; i < CLI_COUNT(FATAL_SIGNALS); i++) {
-    sigaction(FATAL_SIGNALS[i], &before[i], NULL);
-  }
-  if (caught_signal != 0) {
-    raise(caught_signal);
-  }
   return status;
 }
 

@@ -10,6 +10,7 @@ add_library(weft_formats STATIC
   load.c
   npy.c
   npz_write.c
+  temporary.c
   tflite/access.cpp
   tflite/constants.c
   tflite/import.c

@@ -4,14 +4,13 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "formats/temporary.h"
 
 static weft_status system_failure(const char *verb, const char *path, weft_error *error) {
   return WEFT_FAIL(error, WEFT_ERR_IO, "cannot %s %s: %s", verb, path, strerror(errno));
@@ -107,79 +106,36 @@ void weft_file_unmap(weft_file *file) {
   *file = (weft_file){0};
 }
 
-// The temporary files that exist, where a signal handler can find them.
-enum { TRACKED_TEMPORARIES = 128 };
-static _Atomic(char *) temporaries[TRACKED_TEMPORARIES];
-
-// NOLINTNEXTLINE(readability-non-const-parameter): the slots hold them
-static void replace_tracked(char *old_name, char *new_name) {
-  for (size_t i = 0; i < TRACKED_TEMPORARIES; i++) {
-    char *expected = old_name;
-    if (atomic_compare_exchange_strong(&temporaries[i], &expected, new_name)) {
-      return;
-    }
-  }
+static bool same_file(const struct stat *a, const struct stat *b) {
+  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static void forget_temporary(weft_output *output) {
-  replace_tracked(output->temporary, NULL);
-  free(output->temporary);
-  output->temporary = NULL;
+bool weft_is_redirected_to(int descriptor, const char *path) {
+  struct stat held;
+  struct stat named;
+  return fstat(descriptor, &held) == 0 && !S_ISCHR(held.st_mode) && stat(path, &named) == 0 &&
+         same_file(&held, &named);
 }
 
-void weft_output_abandon_all(void) {
-  for (size_t i = 0; i < TRACKED_TEMPORARIES; i++) {
-    const char *name = atomic_load(&temporaries[i]);
-    if (name != NULL) {
-      unlink(name);
-    }
-  }
-}
-
-// A temporary file that a dead process with the same number left behind has no lock.
-static bool is_being_written(const char *temporary) {
-  const int descriptor = open(temporary, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) {
-    return false;
-  }
-  const bool locked = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  close(descriptor);
-  return locked;
-}
-
-// Creates "PATH.PID.N.tmp". Unlike mkstemp, fopen gives the permissions that the umask asks for.
-static FILE *open_temporary(weft_output *output) {
-  for (int attempt = 0; attempt < 100; attempt++) {
-    char *name = NULL;
-    if (asprintf(&name, "%s.%d.%d.tmp", output->path, getpid(), attempt) < 0) {
-      return NULL;
-    }
-    FILE *stream = fopen(name, "wbxe");
-    if (stream != NULL) {
-      flock(fileno(stream), LOCK_EX | LOCK_NB);
-      output->temporary = name;
-      replace_tracked(NULL, name);
-      return stream;
-    }
-    if (errno == EEXIST) {
-      errno = is_being_written(name) ? EALREADY : EEXIST;
-    }
-    free(name);
-    if (errno != EEXIST) {
-      break;
-    }
-  }
-  return NULL;
+// Opening such a file again, or replacing it, would lose what the shell has put there.
+static int standard_stream_named(const char *path) {
+  return weft_is_redirected_to(STDOUT_FILENO, path)   ? STDOUT_FILENO
+         : weft_is_redirected_to(STDERR_FILENO, path) ? STDERR_FILENO
+                                                      : -1;
 }
 
 weft_status weft_output_open(const char *path, weft_output *output, weft_error *error) {
   struct stat existing;
   const bool exists = stat(path, &existing) == 0;
-  const bool in_place = exists && !S_ISREG(existing.st_mode);
+  const int standard = standard_stream_named(path);
+  const bool in_place = standard >= 0 || (exists && !S_ISREG(existing.st_mode));
   // Replacing a symbolic link's target keeps the link.
   *output = (weft_output){.path = exists && !in_place ? realpath(path, NULL) : strdup(path)};
-  if (output->path != NULL) {
-    output->stream = in_place ? fopen(path, "wbe") : open_temporary(output);
+  if (output->path != NULL && in_place) {
+    output->stream =
+        standard >= 0 ? fdopen(fcntl(standard, F_DUPFD_CLOEXEC, 0), "wb") : fopen(path, "wbe");
+  } else if (output->path != NULL) {
+    output->temporary = weft_temporary_file(output->path, &output->stream);
   }
   if (output->stream == NULL) {
     const weft_status status =
@@ -194,27 +150,45 @@ weft_status weft_output_open(const char *path, weft_output *output, weft_error *
   return WEFT_OK;
 }
 
-weft_status weft_output_commit(weft_output *output, weft_error *error) {
-  bool written = fflush(output->stream) == 0 && !ferror(output->stream);
-  if (written && output->temporary != NULL) {
-    written = fsync(fileno(output->stream)) == 0 && rename(output->temporary, output->path) == 0;
+static bool is_stored(const weft_output *output) {
+  return output->stream == NULL ||
+         (fflush(output->stream) == 0 && !ferror(output->stream) &&
+          (output->temporary == NULL || fsync(fileno(output->stream)) == 0));
+}
+
+static bool put_in_place(weft_output *output) {
+  if (output->temporary != NULL && rename(output->temporary, output->path) == 0) {
+    weft_temporary_keep(output->temporary);
+    output->temporary = NULL;
   }
-  const weft_status status = written ? WEFT_OK : system_failure("write", output->path, error);
-  if (written) {
-    forget_temporary(output);
+  return output->temporary == NULL;
+}
+
+weft_status weft_output_commit_all(weft_output *outputs, size_t count, weft_error *error) {
+  weft_status status = WEFT_OK;
+  for (size_t i = 0; i < count && status == WEFT_OK; i++) {
+    status = is_stored(&outputs[i]) ? WEFT_OK : system_failure("write", outputs[i].path, error);
   }
-  weft_output_discard(output);
+  const sigset_t signals = weft_hold_signals();
+  for (size_t i = 0; i < count && status == WEFT_OK; i++) {
+    status = put_in_place(&outputs[i]) ? WEFT_OK : system_failure("write", outputs[i].path, error);
+  }
+  weft_release_signals(&signals);
+  for (size_t i = 0; i < count; i++) {
+    weft_output_discard(&outputs[i]);
+  }
   return status;
+}
+
+weft_status weft_output_commit(weft_output *output, weft_error *error) {
+  return weft_output_commit_all(output, 1, error);
 }
 
 void weft_output_discard(weft_output *output) {
   if (output->stream != NULL) {
     fclose(output->stream);
   }
-  if (output->temporary != NULL) {
-    unlink(output->temporary);
-    forget_temporary(output);
-  }
+  weft_temporary_remove(output->temporary);
   free(output->path);
   *output = (weft_output){0};
 }
@@ -222,8 +196,7 @@ void weft_output_discard(weft_output *output) {
 weft_status weft_refuse_overwrite(const char *output, const char *input, weft_error *error) {
   struct stat written;
   struct stat read;
-  if (stat(output, &written) == 0 && stat(input, &read) == 0 && written.st_dev == read.st_dev &&
-      written.st_ino == read.st_ino) {
+  if (stat(output, &written) == 0 && stat(input, &read) == 0 && same_file(&written, &read)) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "writing %s would overwrite the input %s", output,
                      input);
   }

@@ -2,12 +2,15 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "formats/temporary.h"
 #include "vectors/forms.h"
 #include "vectors/manifest.h"
 
@@ -77,36 +80,6 @@ static bool is_current_directory(const char *path) {
          named.st_ino == current.st_ino;
 }
 
-// Removes a folder that has only files in it.
-static void remove_folder(const char *path) {
-  DIR *listing = opendir(path);
-  if (listing != NULL) {
-    for (const char *name = NULL; (name = next_name(listing)) != NULL;) {
-      unlinkat(dirfd(listing), name, 0);
-    }
-    closedir(listing);
-    rmdir(path);
-  }
-}
-
-// Creates "PATH.PID.N.tmp". Unlike mkdtemp, mkdir gives the permissions that the umask asks for.
-static char *make_sibling(const char *path) {
-  for (int attempt = 0; attempt < 100; attempt++) {
-    char *name = NULL;
-    if (asprintf(&name, "%s.%d.%d.tmp", path, getpid(), attempt) < 0) {
-      return NULL;
-    }
-    if (mkdir(name, 0777) == 0) {
-      return name;
-    }
-    free(name);
-    if (errno != EEXIST) {
-      break;
-    }
-  }
-  return NULL;
-}
-
 weft_status weft_folder_open(const char *path, weft_folder *folder, weft_error *error) {
   *folder = (weft_folder){0};
   WEFT_TRY(check_replaceable(path, error));
@@ -123,7 +96,7 @@ weft_status weft_folder_open(const char *path, weft_folder *folder, weft_error *
   for (size_t n = strlen(folder->path); n > 1 && folder->path[n - 1] == '/'; n--) {
     folder->path[n - 1] = '\0';
   }
-  folder->temporary = make_sibling(folder->path);
+  folder->temporary = weft_temporary_folder(folder->path, 0777);
   return folder->temporary != NULL ? WEFT_OK : cannot_write(path, error);
 }
 
@@ -145,6 +118,36 @@ weft_status weft_folder_finish_file(weft_folder *folder, FILE **file, weft_error
   return closed && !failed ? WEFT_OK : cannot_write(folder->path, error);
 }
 
+// In one step. C libraries before glibc 2.28 have no function for it.
+static bool exchange(const char *a, const char *b) {
+#ifdef SYS_renameat2
+  enum { EXCHANGE = 2 };
+  return syscall(SYS_renameat2, AT_FDCWD, a, AT_FDCWD, b, EXCHANGE) == 0;
+#else
+  (void)a;
+  (void)b;
+  return false;
+#endif
+}
+
+// For file systems that cannot exchange folders, such as NFS.
+static weft_status replace_in_two_steps(const weft_folder *folder, weft_error *error) {
+  char *old = weft_temporary_folder(folder->path, 0777);
+  const sigset_t signals = weft_hold_signals();
+  weft_status status = WEFT_OK;
+  if (old == NULL || rename(folder->path, old) != 0) {
+    status = cannot_write(folder->path, error);
+  } else if (rename(folder->temporary, folder->path) != 0) {
+    status = cannot_write(folder->path, error);
+    rename(old, folder->path);
+    weft_temporary_keep(old);
+    old = NULL;
+  }
+  weft_release_signals(&signals);
+  weft_temporary_remove(old);
+  return status;
+}
+
 weft_status weft_folder_commit(weft_folder *folder, weft_error *error) {
   if (rename(folder->temporary, folder->path) == 0) {
     return WEFT_OK;
@@ -154,29 +157,11 @@ weft_status weft_folder_commit(weft_folder *folder, weft_error *error) {
   }
   // Files may have arrived while the set was being made.
   WEFT_TRY(check_replaceable(folder->path, error));
-  // Two renames, because NFS cannot exchange folders.
-  char *old = make_sibling(folder->path);
-  weft_status status = WEFT_OK;
-  if (old == NULL || rename(folder->path, old) != 0) {
-    status = cannot_write(folder->path, error);
-  } else if (rename(folder->temporary, folder->path) != 0) {
-    status = cannot_write(folder->path, error);
-    rename(old, folder->path);
-  }
-  if (status == WEFT_OK) {
-    remove_folder(old);
-  } else if (old != NULL) {
-    rmdir(old);
-  }
-  free(old);
-  return status;
+  return exchange(folder->temporary, folder->path) ? WEFT_OK : replace_in_two_steps(folder, error);
 }
 
 void weft_folder_close(weft_folder *folder) {
-  if (folder->temporary != NULL) {
-    remove_folder(folder->temporary);
-  }
-  free(folder->temporary);
+  weft_temporary_remove(folder->temporary);
   free(folder->path);
   *folder = (weft_folder){0};
 }
