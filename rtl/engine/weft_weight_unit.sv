@@ -71,7 +71,7 @@ module weft_weight_unit
   assign is_stream     = command_valid && tap.opcode == OpcodeStream;
   assign unused_fields = ^{tap.unused0, tap.unused1};
   assign idle_o        = !command_valid;
-  assign working_o     = picked_valid || stored_valid || (beat_valid && beat_ready);
+  assign working_o     = picked_valid || (stored_valid && room_i) || (beat_valid && beat_ready);
 
   weft_picker #(.Subsets(Subsets)) u_picker (
     .clk_i,

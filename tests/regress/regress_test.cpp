@@ -79,6 +79,14 @@ TEST(Regress, AStreamThatIsShortByLessThanABeatIsABadCommand) {
   }
 }
 
+// The seed's first job loads no tile, and its depthwise filters fill the ring meanwhile.
+TEST(Regress, TheWatchdogEndsAJobThatWaitsWithAFullRing) {
+  const weft_regress_target target = Named("small");
+  const weft_regress_case test =
+      Parsed("accelerator,channels=10,mishap=cut-list,depthwise=1,y-kernel=8,x-kernel=13", 6473);
+  EXPECT_EQ(weft_regress_run(&target, &test, Error()), WEFT_OK) << Error()->message;
+}
+
 TEST(Regress, FindsAFetchUnitThatIgnoresAReset) {
   weft_fetch_design design = weft_fetch_small;
   design.settle = [](void *instance, const weft_fetch_inputs *inputs, weft_fetch_outputs *outputs) {
