@@ -68,7 +68,7 @@ PROOFS = {
     ),
     "ram_fifo": Proof(
         "queue_proof",
-        queues("ram_fifo", 4, 2, 8, 16, 32, 64),
+        queues("ram_fifo", 4, 2, 8, 16, 32, 64, 128),
         cycles=10,
         faults=[
             Fault(
@@ -145,7 +145,7 @@ PROOFS = {
     "fetch_regions": Proof(
         "fetch_regions_proof",
         CONFIGURATIONS,
-        cycles=7,
+        cycles=8,
         cut=["weft_decoder", "weft_ram"],
         assumed="NoUnderflow",
         ignored="TablesAreInTime|QuietWhenIdle|ReadDataIsOurs",
@@ -173,7 +173,7 @@ PROOFS = {
     "accelerator_axi": Proof(
         "accelerator_axi_proof",
         CONFIGURATIONS,
-        cycles=12,
+        cycles=14,
         cut=[
             *("weft_fetch_core", "weft_ram", "weft_ram_fifo", "weft_activation_buffer"),
             *("weft_dispatcher", "weft_weight_unit", "weft_sequencer", "weft_mac_array"),

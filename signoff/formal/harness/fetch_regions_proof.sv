@@ -120,9 +120,11 @@ module fetch_regions_proof
                 (asks ? 11'(ar_o.len) + 11'd1 : '0) == 11'(depth) &&
                 dut.g_channel[id].own_level <= buffered);
 
-        ThreeRunsWait : cover (count_q == 3);
-        ReadsTheLastWordOfMemory : cover (finishes && &runs_q[0].last && ar_o.len != '0);
-        DataIsDropped : cover (dut.g_channel[id].u_channel.pop_i != '0);
+        if (id == 3) begin  // the hardest to reach
+          ThreeRunsWait : cover (count_q == 3);
+          ReadsTheLastWordOfMemory : cover (finishes && &runs_q[0].last && ar_o.len != '0);
+          DataIsDropped : cover (dut.g_channel[id].u_channel.pop_i != '0);
+        end
       end
     end
   end
