@@ -4,6 +4,7 @@
 #include "rewrite/layers.h"
 #include "sources/onnx_writer.h"
 #include "vectors/sets.h"
+#include "weft/tflite.h"
 
 namespace weft_test {
 namespace {
@@ -32,6 +33,24 @@ TEST(Finding, ATfliteFieldOutsideItsTableOrOverAnOffsetIsRefused) {
   };
   expect_refused(size, root->GetOptionalFieldOffset(fb::Model::VT_VERSION));
   expect_refused(description, root->GetOptionalFieldOffset(fb::Model::VT_BUFFERS));
+}
+
+// Only the first layer to use integer weights was asked, so the others ran on the wrong order.
+TEST(Finding, ShuffledWeightsAreRefusedWhenSharedOrFloat) {
+  for (const TfliteTensor &weights :
+       {Int8(1, 0, {1, 1}, {3}), {fb::TensorType::FLOAT32, {1, 1}, {}, {}, Bytes(4, 60)}}) {
+    const TfliteTensor activation = {weights.type, {1, 1}, weights.scales, weights.zero_points};
+    TfliteBuilder model(activation);
+    const Ints operands = {0, model.Tensor(weights)};
+    for (const int8_t format : {int8_t{0}, int8_t{1}}) {
+      model.Operator(fb::Builtin::FULLY_CONNECTED, operands, activation,
+                     fb::CreateFullyConnectedOptions(model.file, fb::Activation::NONE, format));
+    }
+    const Bytes file = model.Finish();
+    Graph graph;
+    EXPECT_FAILS(weft_tflite_read_real(file.data(), file.size(), &graph, Error()),
+                 WEFT_ERR_UNSUPPORTED, "shuffled");
+  }
 }
 
 TEST(Finding, WeightsThatAreWrittenWithScalesReadBack) {

@@ -58,11 +58,10 @@ static weft_status copy_quantisation(const tflite_tensor *source, weft_weights *
 
 static weft_status add_weights(tflite_import *import, const tflite_tensor *source, bool depthwise) {
   const weft_tensor *tensor = &source->tensor;
-  if (tensor->constant == NULL || import->op.options.shuffled) {
-    return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED, "weights '%.200s' are %s", tensor->name,
-                     source->sparse             ? "in TFLite's sparse form: convert without it"
-                     : tensor->constant == NULL ? "not a constant"
-                                                : "shuffled");
+  if (tensor->constant == NULL) {
+    return WEFT_FAIL(
+        import->error, WEFT_ERR_UNSUPPORTED, "weights '%.200s' are %s", tensor->name,
+        source->sparse ? "in TFLite's sparse form: convert without it" : "not a constant");
   }
   WEFT_TRY(tflite_hold(import, weft_tensor_bytes(tensor) + strlen(tensor->name)));
   weft_weights weights;
@@ -143,12 +142,16 @@ weft_status tflite_read_conv(tflite_import *import) {
   const weft_node *node = &import->node;
   weft_conv_spec spec = {.keep_rank = import->op.options.keep_rank};
   WEFT_TRY(read_windows(import, &spec.y, &spec.x));
+  tflite_tensor weights;
+  WEFT_TRY(tflite_input(import, 1, &weights));
+  if (import->op.options.shuffled) {
+    return WEFT_FAIL(import->error, WEFT_ERR_UNSUPPORTED, "weights '%.200s' are shuffled",
+                     weights.tensor.name);
+  }
   if (tflite_source(import)->type == WEFT_FLOAT32 && import->graph->real) {
     return read_real_conv(import, spec);
   }
   WEFT_TRY(tflite_weights(import, node->op == WEFT_OP_DEPTHWISE, &spec.weights));
-  tflite_tensor weights;
-  WEFT_TRY(tflite_input(import, 1, &weights));
   spec.float_product = weights.scale_count == 1 &&
                        (node->op == WEFT_OP_FULLY_CONNECTED || node->output.type == WEFT_UINT8);
   const size_t filters = weft_weights_filters(&import->graph->weights[spec.weights]);
