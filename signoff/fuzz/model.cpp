@@ -117,8 +117,9 @@ void Change(weft_graph *graph) {
       weights.values[i] = static_cast<uint8_t>(weights.zero_points[filter]);
     }
     const float factor = weft_weights_share_scale(&weights) ? 1 : 0.5F;
-    weft_set_filter(graph, layer, 0, weights.scales[0] * factor,
-                    weft_filter_bias(graph, layer, 0) / 2);
+    weft_set_filter(
+        graph, layer, 0, weights.scales[0] * factor,
+        weft_filter_bias(graph, layer, 0) + graph->tensors[graph->layers[layer].output].scale);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "rewrite/layers.h"
 #include "sources/onnx_writer.h"
+#include "support/onnx_builder.h"
 #include "vectors/sets.h"
 #include "weft/tflite.h"
 
@@ -16,6 +17,15 @@ TEST(Finding, AnOnnxVersionThatIsOverriddenMustStillBeOne) {
                                wire::Node("MatMul", {"x", "w"}, "y")) +
                         wire::Field(1, 1 << 19),
                     "damaged");
+}
+
+TEST(Finding, AScaleThatWouldNotReadBackIsNotWrittenToOnnx) {
+  onnx::Builder builder({1, 2});
+  builder.Node("MatMul", {"x", builder.Floats({2, 1}, {1e12F, 2e12F})});
+  builder.Node("Mul", {builder.last, builder.Scalar(1e-12F)});
+  Rewriting model(builder.Finish());
+  model.Ignore(0, 0);
+  EXPECT_FAILS(model.Write(), WEFT_ERR_UNSUPPORTED, "past the limit of 2^30");
 }
 
 // Rewriting kept only a table's own bytes, and moved the offsets among them.

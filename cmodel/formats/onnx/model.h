@@ -9,6 +9,9 @@
 #include "weft/file.h"
 #include "weft/tensor.h"
 
+// Of a QuantizeLinear or DequantizeLinear, read or written.
+#define WEFT_ONNX_MAX_SCALE 0x1p30
+
 WEFT_BEGIN_DECLS
 
 // A mapped file of external data.

@@ -52,7 +52,7 @@ static weft_status read_scales(onnx_import *import, const onnx_value *value, wef
       const double entry =
           given[k] != NULL ? onnx_element(import, given[k], i % onnx_count(given[k])) : k == 0;
       const double lowest = k == 0 ? 0 : weft_is_8bit(type) ? weft_lowest(type) : INT32_MIN;
-      const double highest = k == 1 && weft_is_8bit(type) ? lowest + 255 : 0x1p30;
+      const double highest = k == 1 && weft_is_8bit(type) ? lowest + 255 : WEFT_ONNX_MAX_SCALE;
       if (!(entry >= lowest && entry <= highest)) {
         return ONNX_FAIL(import, "invalid %s %g", k == 0 ? "scale" : "zero point", entry);
       }

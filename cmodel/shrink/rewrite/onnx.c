@@ -222,6 +222,13 @@ static weft_status add_parts(const site *at, const quantised *q, char *const *ol
   static const char *const SUFFIXES[] = {"", "_scale", "_zero_point"};
   const weft_shape list = {q->several, {q->shape.dims[q->axis]}};
   const void *const elements[] = {q->elements, q->scales, q->zero_points};
+  for (size_t f = 0; f < weft_shape_elements(&list); f++) {
+    if (!(q->scales[f] <= WEFT_ONNX_MAX_SCALE)) {
+      return WEFT_FAIL(at->editor->error, WEFT_ERR_UNSUPPORTED,
+                       "'%.200s' would have a scale of %g, which is past the limit of 2^30",
+                       q->name, q->scales[f]);
+    }
+  }
   for (size_t k = 0; k < 3; k++) {
     const bool named = k > 0 && k < count && *old[k] != '\0';
     WEFT_TRY(
