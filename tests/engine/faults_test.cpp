@@ -151,6 +151,19 @@ TEST_P(Device, ReportsEveryBadStreamAndRecovers) {
   ExpectFault(WEFT_STREAM_TRAILING);
 }
 
+TEST_P(Device, ReportsEveryBadDescriptorOfJunkAndRecovers) {
+  for (int i = 0; i < 30; i++) {
+    uint32_t *words = Stream() + WEFT_STREAM_WORDS;
+    weft_random_fill(&random_, words, WEFT_MAX_DESCRIPTOR_WORDS * sizeof *words);
+    words[0] |= 2;  // no version
+    weft_descriptor junk;
+    const size_t length = weft_descriptor_unpack(words, WEFT_MAX_DESCRIPTOR_WORDS, &junk);
+    registers_.compute_words = static_cast<uint32_t>(words + length - Words(kComputes));
+    EXPECT_EQ(RunJob(), WEFT_STREAM_BAD_DESCRIPTOR) << length << " words";
+  }
+  ExpectAGoodJob();
+}
+
 TEST_P(Device, ReportsEveryBadCommandAndRecovers) {
   Words(kComputes)[3] = 0;
   ExpectFault(WEFT_RESULT_BAD_COMMAND);

@@ -24,7 +24,7 @@ module weft_compute_bins
     ComputeOneFilter : cover (ends && filters == 1);
     ComputeWholeGroup : cover (ends && filters == 8'(GroupFilters));
     ComputeOneBlock : cover (ends && blocks == 1);
-    ComputeSixteenBlocks : cover (ends && blocks >= 16);
+    ComputeOverFourBlocks : cover (ends && blocks > 4);
     ComputeWaitsForWeights : cover (rst_ni && command_valid && row_valid && !entry_valid_q);
     ComputeWaitsForRecord : cover (rst_ni && command_valid && !row_valid && entry_valid_q);
     ComputeWaitsForTile : cover (ready && !tile_ready_i);

@@ -1,0 +1,1 @@
+"""Coverage of the RTL and of the golden model (docs/coverage.md)."""
