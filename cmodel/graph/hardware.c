@@ -1,6 +1,6 @@
 #include "weft/hardware.h"
 
-#include <string.h>
+#include <ctype.h>
 
 #include "weft/stream.h"
 
@@ -17,9 +17,16 @@ static const weft_memory_timing MEMORIES[] = {
     {"lpddr4", 52, 9.6, 64},
 };
 
+// C11 has no strcasecmp().
+static bool is_named(const char *text, const char *name) {
+  for (; *name != '\0' && tolower((unsigned char)*text) == *name; text++, name++) {
+  }
+  return *text == '\0' && *name == '\0';
+}
+
 weft_status weft_hardware_named(const char *name, weft_hardware *hardware, weft_error *error) {
   for (size_t i = 0; i < sizeof CONFIGURATIONS / sizeof *CONFIGURATIONS; i++) {
-    if (strcmp(name, CONFIGURATIONS[i].name) == 0) {
+    if (is_named(name, CONFIGURATIONS[i].name)) {
       *hardware = CONFIGURATIONS[i];
       return WEFT_OK;
     }
@@ -30,7 +37,7 @@ weft_status weft_hardware_named(const char *name, weft_hardware *hardware, weft_
 
 weft_status weft_memory_named(const char *name, weft_memory_timing *timing, weft_error *error) {
   for (size_t i = 0; i < sizeof MEMORIES / sizeof *MEMORIES; i++) {
-    if (strcmp(name, MEMORIES[i].name) == 0) {
+    if (is_named(name, MEMORIES[i].name)) {
       *timing = MEMORIES[i];
       return WEFT_OK;
     }

@@ -79,6 +79,9 @@ TEST(Names, ThatAreUnknownAreSaidToBe) {
   weft_hardware hardware;
   weft_memory_timing memory;
   EXPECT_FAILS(weft_hardware_named("huge", &hardware, Error()), WEFT_ERR_ARGUMENT, "'huge'");
+  EXPECT_EQ(weft_memory_named("LPDDR4", &memory, Error()), WEFT_OK);
+  EXPECT_STREQ(memory.name, "lpddr4");
+  EXPECT_FAILS(weft_memory_named("sram2", &memory, Error()), WEFT_ERR_ARGUMENT, "'sram2'");
   EXPECT_FAILS(weft_memory_named("tape\x7f", &memory, Error()), WEFT_ERR_ARGUMENT, "'tape?'");
 }
 

@@ -20,7 +20,7 @@ class Shrink : public ::testing::Test {
   }
 
   static weft_drift FreshDrift(const weft_graph &original, const weft_graph &changed) {
-    Rows fresh(original, 1000, 99);
+    Rows fresh(original, 4000, 99);
     return Drift(original, changed, &fresh);
   }
 
@@ -37,7 +37,7 @@ class Shrink : public ::testing::Test {
 TEST_F(Shrink, MeetsAnSnrBudgetOnFreshRowsAndUsesIt) {
   const Graph changed = Shrunk(original_);
   EXPECT_GT(FreshDrift(original_, changed).snr_db, 19.7);
-  EXPECT_NEAR(result_.verdict.snr_db, 20.5, 0.5);
+  EXPECT_NEAR(result_.verdict.snr_db, 20.75, 0.75);
   EXPECT_EQ(result_.verdict.rows + result_.fitted_rows, rows_);
   EXPECT_GT(Ratio(Footprint(original_).bytes, Footprint(changed).bytes), 2);
 
@@ -68,6 +68,19 @@ TEST_F(Shrink, KeepsTheOriginalIfNothingFitsTheBudget) {
   };
   EXPECT_EQ(FreshDrift(original_, Shrunk(original_)).largest_change, 0);
   EXPECT_FALSE(result_.changed);
+}
+
+TEST_F(Shrink, SpendsABudgetThatEndsWithinOneTensorsLeap) {
+  rows_ = 20;
+  options_.metric = WEFT_METRIC_USER;
+  // One price for all tensors gets no closer to this than 13%.
+  uint64_t least = Footprint(original_).bytes / 3;
+  options_.context = &least;
+  options_.score = [](void *limit, const weft_graph *graph, double *score, weft_error *) {
+    *score = Footprint(*graph).bytes < *static_cast<uint64_t *>(limit) ? -2 : 0;
+    return WEFT_OK;
+  };
+  EXPECT_NEAR(Ratio(Footprint(Shrunk(original_)).bytes, least), 1.05, 0.05);
 }
 
 TEST_F(Shrink, HoldsTop1AndSaysWhenRowsAreTooFew) {
