@@ -1,7 +1,9 @@
 # `cpack` makes the tarball, and the .deb where Debian's tools can tell what it depends on.
 set(CPACK_GENERATOR TGZ)
-find_program(WEFT_DPKG_SHLIBDEPS dpkg-shlibdeps)
-if(WEFT_DPKG_SHLIBDEPS AND NOT compiler_is_condas)
+if(NOT compiler_is_condas)
+  find_program(WEFT_DPKG_SHLIBDEPS dpkg-shlibdeps)
+endif()
+if(WEFT_DPKG_SHLIBDEPS)
   list(APPEND CPACK_GENERATOR DEB)
 endif()
 
