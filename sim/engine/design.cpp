@@ -46,6 +46,11 @@ weft_status Run(void *instance, weft_accelerator_wiring *wiring, uint64_t cycles
     weft_axi_master master;
     weft::SampleRead(top, &master);
     weft::SampleWrite(top, &master);
+    for (const weft_axi_address &burst : {master.ar, master.aw}) {
+      if (burst.valid && burst.address % sizeof top.axi_rdata_i != 0) {
+        return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "an unaligned burst at 0x%08x", burst.address);
+      }
+    }
     wiring->port.step(wiring->port.context, &master);
     simulation.Edge();
     WEFT_TRY(simulation.Check(error));

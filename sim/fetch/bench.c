@@ -80,6 +80,10 @@ static weft_status run_cycle(weft_fetch_bench *bench, weft_error *error) {
     }
   }
   if (bench->memory != NULL) {
+    const weft_axi_address *ar = &bench->outputs.axi.ar;
+    if (ar->valid && ar->address % bench->hardware.bus_bytes != 0 && !bench->options.any_reads) {
+      return WEFT_FAIL(error, WEFT_ERR_MISMATCH, "an unaligned read of 0x%08x", ar->address);
+    }
     weft_axi_memory_step(bench->memory, &bench->outputs.axi);
   }
   if (++bench->cycle - bench->last_progress > bench->patience) {

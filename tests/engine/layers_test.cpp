@@ -1,4 +1,6 @@
 // The accelerator against the golden model, and the cycle model against the accelerator.
+#include <cmath>
+
 #include "engine/on_rtl.h"
 #include "support/reference.h"
 
@@ -52,15 +54,61 @@ TEST_P(Layers, AreModelledOnEveryMemory) {
   }
 }
 
+TEST_P(Layers, WaitForHundredsOfOpenWrites) {
+  weft_random random = {1};
+  const Graph graph = SyntheticGraph(FullyConnected(600, 1, 16), &random);
+  weft_rtl_options options = Platform(GetParam(), "sram", 1);
+  options.memory.latency = 1000;
+  RunAndCheck(graph, CompressWith(graph, WEFT_SCHEME_RAW), options);
+}
+
+// A lost cycle changes no result, and hides in the cycle model's tolerance. Update these figures
+// when a change to the RTL or the driver is meant to move them.
+TEST(Cycles, AreExactlyTheseOnSmall) {
+  const struct {
+    weft_conv conv;
+    double sparsity;
+    uint64_t from_sram, from_lpddr4;
+  } cases[] = {{weft_square_conv(6, 8, 11, 3, 1, false), 0.75, 502, 562},
+               {weft_square_conv(7, 3, 5, 3, 2, false), 0, 888, 1223},
+               {weft_square_conv(6, 12, 12, 3, 1, true), 0.5, 606, 655},
+               {FullyConnected(70, 2, 27), 0, 1302, 1350},
+               {FullyConnected(40, 700, 2), 0.9, 3964, 4092},
+               {FullyConnected(9, 2300, 3), 0.5, 4645, 4746}};
+  for (const auto &[conv, sparsity, from_sram, from_lpddr4] : cases) {
+    SCOPED_TRACE(Describe(conv));
+    weft_random random = {1};
+    Graph graph = SyntheticGraph(conv, &random);
+    Prune(&graph, sparsity, 8);
+    const Image image = CompressWith(graph, WEFT_SCHEME_HEADER_BODY);
+    EXPECT_EQ(RunAndCheck(graph, image, Platform("small", "sram"))[0].cycles, from_sram);
+    EXPECT_EQ(RunAndCheck(graph, image, Platform("small", "lpddr4"))[0].cycles, from_lpddr4);
+  }
+}
+
+// A small mantissa brings the product so near a tie that its low bits decide.
+void MakeTieCloser(weft_random *random, weft_filter *filter) {
+  const int32_t bits = weft_random_range(random, 1, 31);
+  const int32_t mantissa = weft_random_range(random, 1 << 30, INT32_MAX) >> (31 - bits);
+  const int32_t right = bits + weft_random_range(random, 0, 23);
+  const double tie = std::ldexp(weft_random_range(random, -100, 99) + 0.5, right);
+  filter->bias = static_cast<int32_t>(tie / mantissa) + weft_random_range(random, -1, 1);
+  filter->multiplier = {mantissa, 31 - right};
+}
+
 TEST_P(Layers, RoundTiesAndExtremesInEveryMode) {
+  const auto requantiser_lanes = static_cast<int32_t>(Platform(GetParam()).hardware.macs / 32);
   for (const weft_rounding rounding : {WEFT_ROUND_DOUBLE, WEFT_ROUND_SINGLE, WEFT_ROUND_EVEN}) {
     weft_random random = {rounding};
-    weft_conv conv = FullyConnected(1, 1, 6000);
+    weft_conv conv = FullyConnected(requantiser_lanes, 1, 6000);
     conv.rounding = rounding;
     Graph graph = SyntheticGraph(conv, &random);
     Prune(&graph, 1, 1);
     for (int32_t f = 0; f < conv.out_channels; f++) {
       weft_random_rounding(&random, &graph.layers[0].conv.filters[f]);
+      if (f % 2 == 1) {
+        MakeTieCloser(&random, &graph.layers[0].conv.filters[f]);
+      }
     }
     graph.layers[0].conv.filters[0] = {7984, {1583594044, -9}, 0};
     graph.layers[0].conv.filters[1] = {INT32_MIN, {INT32_MAX, -31}, 0};

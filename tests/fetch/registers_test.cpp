@@ -32,7 +32,7 @@ TEST(FetchRegisters, StartFromTheirResetValues) {
 }
 
 TEST(FetchRegisters, RefuseWhatTheyCannotDo) {
-  Rig rig(weft_fetch_base, Latency(1));
+  Rig rig(weft_fetch_small, Latency(1));
   uint32_t value = 0;
   EXPECT_FAILS(weft_fetch_bench_read(rig.bench, 0x24, &value, Error()), WEFT_ERR_ARGUMENT, "0x24");
   EXPECT_FAILS(Write(rig, WEFT_FETCH_BYTES, 1), WEFT_ERR_ARGUMENT, "refuses a write");
@@ -74,6 +74,22 @@ TEST(FetchUnit, DoesNotDecodeAHugeCountOfSubsetsThatAreNotThere) {
     job.descriptor.subsets = (1 << 26) - 1;
     Must(weft_fetch_bench_run(rig.bench, &job, 1, &rig.result, Error()));
     EXPECT_LT(rig.result.cycles, 50);
+  }
+}
+
+TEST(FetchUnit, RanksABusErrorAboveAWrongLengthInAnyOtherRegion) {
+  Rig rig(weft_fetch_small, Latency(1));
+  const weft_class_format format = {3, true, 1, {0, 0}, {3, 3}};
+  const weft_descriptor good = rig.Store(MakeClassStream(&rig.random, format, 8, 40, 100, 100));
+  for (const weft_region &failing :
+       {good.regions[0], good.regions[1], good.regions[2], good.regions[3]}) {
+    weft_axi_memory_fail(weft_fetch_bench_memory(rig.bench), failing.address, 1);
+    Descriptors streams(good.region_count, good);
+    for (size_t r = 0; r < streams.size(); r++) {
+      streams[r].regions[r].bytes--;
+    }
+    Must(rig.Run(streams));
+    EXPECT_THAT(rig.statuses, ::testing::Each(WEFT_STREAM_BUS_ERROR));
   }
 }
 
