@@ -1,0 +1,1 @@
+"""Plants faults in the RTL, to show that the tests can fail."""
