@@ -63,6 +63,10 @@ weft_status cli_saliency(const char *text, void *target, weft_error *error) {
   return WEFT_OK;
 }
 
+void cli_note_idle_pruning(const cli_call *call) {
+  cli_note_ignored(call, (const char *const[]){"group", "saliency", "global", NULL}, "sparsity");
+}
+
 weft_status cli_bits(const char *text, void *target, weft_error *error) {
   weft_quantisation *quantisation = target;
   WEFT_TRY(cli_uint32(text, &quantisation->bits, error));

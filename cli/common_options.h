@@ -38,6 +38,9 @@ const char *cli_schemes_name(uint32_t schemes);
     .group = { 1, 16 }      \
   }
 
+// Notes those of CLI_PRUNING_OPTIONS that were given without --sparsity.
+void cli_note_idle_pruning(const cli_call *call);
+
 typedef struct {
   const char *config, *memory;
   const char *latency, *bandwidth, *energy;  // override the memory's own figures

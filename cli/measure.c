@@ -47,6 +47,7 @@ static weft_status parse_arguments(cli_call *call, measure_job *job, weft_error 
        &job->options.verify},
   };
   WEFT_TRY(cli_parse(call, options, CLI_COUNT(options), error));
+  cli_note_idle_pruning(call);
   job->options.recipe.bits = job->quantisation.bits;
   return weft_codec_check(&job->codec, error);
 }

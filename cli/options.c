@@ -10,7 +10,7 @@
 
 #include "outputs.h"
 
-enum { MAX_OPTIONS = 64, FIRST_OPTION = 256, JSON_OPTION = 255 };
+enum { FIRST_OPTION = 256, JSON_OPTION = 255 };
 
 static void print_option(const char *name, const char *value, const char *help) {
   char left[64];
@@ -65,10 +65,10 @@ static weft_status apply(const cli_option *option, weft_error *error) {
 }
 
 weft_status cli_parse(cli_call *call, const cli_option *options, size_t count, weft_error *error) {
-  struct option known[MAX_OPTIONS + 3] = {{"help", no_argument, NULL, 'h'},
-                                          {"json", no_argument, NULL, JSON_OPTION}};
+  struct option known[CLI_MAX_OPTIONS + 3] = {{"help", no_argument, NULL, 'h'},
+                                              {"json", no_argument, NULL, JSON_OPTION}};
   const cli_option *output = NULL;
-  for (size_t i = 0; i < count && i < MAX_OPTIONS; i++) {
+  for (size_t i = 0; i < count && i < CLI_MAX_OPTIONS; i++) {
     known[i + 2] =
         (struct option){options[i].name, options[i].value != NULL, NULL, FIRST_OPTION + (int)i};
     output = strcmp(options[i].name, "output") == 0 ? &options[i] : output;
@@ -87,7 +87,9 @@ weft_status cli_parse(cli_call *call, const cli_option *options, size_t count, w
     } else if (found == 1) {
       WEFT_TRY(add_operand(call, &operands, optarg, error));
     } else if (found >= FIRST_OPTION || (found == 'o' && output != NULL)) {
-      WEFT_TRY(apply(found == 'o' ? output : &options[found - FIRST_OPTION], error));
+      const cli_option *option = found == 'o' ? output : &options[found - FIRST_OPTION];
+      call->given[option - options] = option->name;
+      WEFT_TRY(apply(option, error));
     } else {
       return WEFT_FAIL(error, WEFT_ERR_ARGUMENT, "%s '%s'; see 'weft %s --help'",
                        found == ':' ? "no value after" : "unknown option", call->argv[word],
@@ -98,6 +100,30 @@ weft_status cli_parse(cli_call *call, const cli_option *options, size_t count, w
     WEFT_TRY(add_operand(call, &operands, call->argv[optind], error));
   }
   return check_operands(call->command, operands, error);
+}
+
+static bool was_given(const cli_call *call, const char *name) {
+  for (size_t i = 0; i < CLI_MAX_OPTIONS; i++) {
+    if (call->given[i] != NULL && strcmp(call->given[i], name) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void cli_note_ignored(const cli_call *call, const char *const *names, const char *needed) {
+  if (was_given(call, needed)) {
+    return;
+  }
+  size_t count = 0;
+  for (; *names != NULL; names++) {
+    if (was_given(call, *names)) {
+      fprintf(stderr, "%s--%s", count++ == 0 ? "weft: note: " : ", ", *names);
+    }
+  }
+  if (count > 0) {
+    fprintf(stderr, " %s no effect without --%s\n", count == 1 ? "has" : "have", needed);
+  }
 }
 
 weft_status cli_flag(const char *text, void *target, weft_error *error) {

@@ -28,7 +28,7 @@ typedef struct {
   weft_status (*run)(cli_call *call, weft_error *error);
 } cli_command;
 
-enum { CLI_MAX_OPERANDS = 2, CLI_MAX_TEXTS = 64 };
+enum { CLI_MAX_OPERANDS = 2, CLI_MAX_OPTIONS = 64, CLI_MAX_TEXTS = 64 };
 
 struct cli_call {
   const cli_command *command;
@@ -36,12 +36,17 @@ struct cli_call {
   char **argv;  // the whole command line, as typed
   // cli_parse() sets the rest.
   const char *operands[CLI_MAX_OPERANDS];  // NULL where an optional one is absent
+  const char *given[CLI_MAX_OPTIONS];      // each option's name, or NULL if it was not given
   bool json;
 };
 
 // Parses the arguments after the subcommand. It adds --json and --help, which prints and exits, and
 // -o stands for --output.
 weft_status cli_parse(cli_call *call, const cli_option *options, size_t count, weft_error *error);
+
+// Unless the option `needed` was given, says in one line on standard error which of `names`, a list
+// that ends with NULL, were given in vain.
+void cli_note_ignored(const cli_call *call, const char *const *names, const char *needed);
 
 #define CLI_COUNT(array) (sizeof(array) / sizeof *(array))
 

@@ -83,6 +83,7 @@ static weft_status parse_arguments(cli_call *call, run_job *job, weft_error *err
   };
   job->threads = 1;
   WEFT_TRY(cli_parse(call, options, CLI_COUNT(options), error));
+  cli_note_idle_pruning(call);
   job->engine = engine.index;
   job->rounding = rounding.index;
   WEFT_TRY(cli_resolve_platform(&platform, &job->platform.hardware, &job->platform.memory, error));

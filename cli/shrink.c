@@ -105,6 +105,7 @@ static weft_status parse_arguments(cli_call *call, shrink_job *job, weft_error *
       cli_resolve_platform(&platform, &options->target.hardware, &options->target.memory, error));
   options->target.codec.schemes &= options->target.hardware.schemes;
   WEFT_TRY(check_arguments(job, min_snr, error));
+  cli_note_ignored(call, (const char *const[]){"rate", "threads", NULL}, "epochs");
   if (!isnan(min_snr)) {
     options->metric = WEFT_METRIC_OUTPUT_SNR;
     options->max_drop = 100 * pow(10, -fmin(min_snr, 200) / 10);

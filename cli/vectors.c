@@ -275,6 +275,7 @@ static weft_status parse(cli_call *call, vectors_job *job, weft_error *error) {
       {"type", "T,...", "random: int8, uint8 (default both)", cli_choose_some, &job->types},
   };
   WEFT_TRY(cli_parse(call, table, CLI_COUNT(table), error));
+  cli_note_idle_pruning(call);
   if (job->folder == NULL || (call->operands[0] != NULL) == (random->count > 0)) {
     return WEFT_FAIL(error, WEFT_ERR_ARGUMENT,
                      "expected -o DIR and either MODEL or --random N, as in: %s",

@@ -65,6 +65,26 @@ TEST(Command, RefusesBadUsage) {
   EXPECT_EQ(Shell("WEFT_ISA=mmx" + Quoted({WEFT_COMMAND, "run", kDemoModel})).status, 2);
 }
 
+TEST(Command, NotesOptionsThatHaveNoEffect) {
+  const ScratchFolder folder;
+  const auto note = [](const Words &words) {
+    const Outcome outcome = Weft(words);
+    EXPECT_EQ(outcome.status, 0);
+    return outcome.err;
+  };
+  EXPECT_EQ(note({"run", kDemoModel, "--engine", "host", "--group", "16"}),
+            "weft: note: --group has no effect without --sparsity\n");
+  EXPECT_EQ(note({"measure", kDemoModel, "--global", "--saliency=max"}),
+            "weft: note: --saliency, --global have no effect without --sparsity\n");
+  EXPECT_EQ(note({"vectors", kDemoModel, "-o", folder / "set", "--global"}),
+            "weft: note: --global has no effect without --sparsity\n");
+  EXPECT_EQ(note({"shrink", kDemoModel, "-o", folder / "m", "--max-drop", "0", "--rate", "0.1"}),
+            "weft: note: --rate has no effect without --epochs\n");
+  // A loop over sparsities may well start at 0.
+  EXPECT_EQ(note({"measure", kDemoModel, "--group", "8", "--sparsity", "0"}), "");
+  EXPECT_EQ(note({"measure", kDemoModel}), "");
+}
+
 TEST(Run, WritesTheOutputsOfEachRowAndScoresThem) {
   const ScratchFolder folder;
   const std::string x = SaveArray(folder / "x.npy", WEFT_INT8, kThreeImages);
