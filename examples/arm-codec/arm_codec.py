@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Arm's Ethos-U weight codec as a scheme for weft measure and weft sweep.
 
-    pip install ethos-u-vela==3.10.0
+    pip install ethos-u-vela==3.10.0 'numpy<2'   # its codec is compiled against NumPy 1
     weft measure model.tflite --command 'arm=python3 examples/arm-codec/arm_codec.py'
 
 It turns a tensor's deltas on standard input into a stream, and with -d does the reverse. The deltas
