@@ -68,6 +68,8 @@ TEST(Finding, WeightsThatAreWrittenWithScalesReadBack) {
       {F32("lone", Random({5}))},
       {F32("depthwise_kernel", Random({2, 3, 1, 2}))},
       {F32("pos_embed", Random({1, 3, 4}))},
+      // Of two equal tensors only one is written, and the other showed that both are transposed.
+      {I8("a.c_proj.weight", Random({2, 6})), I8("b.c_attn.weight", Random({2, 6}))},
       {F32("stack", Random({1, 3, 4}))},
       {F32("up.weight", Random({4, 1, 2, 2})), F32("up.bias", Random({2}))}};
   for (const std::vector<Stored> &tensors : models) {

@@ -83,9 +83,14 @@ static bool has_conv1d_name(const char *name) {
 // Other models give these names to ordinary linear layers, and square ones do not show which.
 static bool shows_conv1d(const namer *file, const source_named *tensor) {
   const size_t *dims = tensor->view.dims;
-  return tensor->view.rank == 2 && has_conv1d_name(tensor->name) &&
-         (transposed_groups(file, tensor) > 0 ||
-          (strstr(tensor->name, "c_attn") != NULL && dims[1] == 3 * dims[0]));
+  if (tensor->view.rank != 2 || !has_conv1d_name(tensor->name)) {
+    return false;
+  }
+  const source_named *scales = find(file, tensor->name, strlen(tensor->name), "_scale");
+  const bool scales_columns = scales != NULL && scales->view.rank == 1 && dims[1] > 1 &&
+                              scales->view.dims[0] == dims[1] && dims[1] != dims[0];
+  return scales_columns || transposed_groups(file, tensor) > 0 ||
+         (strstr(tensor->name, "c_attn") != NULL && dims[1] == 3 * dims[0]);
 }
 
 static bool is_embedding(const namer *file, const source_named *tensor) {
