@@ -15,6 +15,8 @@ function(weft_add_test name)
   target_compile_definitions(${name} PRIVATE WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Test bodies spend their time in the library; optimising them only slows the build.
   target_compile_options(${name} PRIVATE -O0)
+  # GoogleTest's headers take most of the time to compile and to lint, so they are read once.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(${name} PRIVATE weft_core GTest::gmock GTest::gtest_main ${ARG_LIBRARIES})
   weft_strict(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

@@ -11,7 +11,7 @@ using ::testing::ElementsAre;
 
 constexpr weft_codec kClassOffset = {WEFT_SCHEME_BIT(WEFT_SCHEME_CLASS_OFFSET), 8, 3};
 
-Stream Example() {
+Stream ClassOffsetExample() {
   const uint32_t words[] = {0x13131421, 3, 0x00328101, 0, 1, 1, 2, 3, 1, 4, 2};
   Stream stream = {{}, {0x05, 0x99, 0x42, 0x1c, 0xa1, 0x0e}};
   EXPECT_EQ(weft_descriptor_unpack(words, std::size(words), &stream.descriptor), std::size(words));
@@ -31,7 +31,7 @@ int8_t DeltaOf(int code) { return static_cast<int8_t>(code >> 1 ^ -(code & 1)); 
 
 TEST(ClassOffset, DecodesTheSpecificationsExample) {
   Deltas deltas;
-  ASSERT_EQ(Example().Decode(&deltas), WEFT_STREAM_OK);
+  ASSERT_EQ(ClassOffsetExample().Decode(&deltas), WEFT_STREAM_OK);
   EXPECT_THAT(deltas, ElementsAre(1, 0, 0, -1, 20, 0, 0, -23, 0, 0, 0, 0, 0, 0, 0, 0, 0, 23, 0, 0,
                                   0, 0, 1, 0));
 }
@@ -87,14 +87,14 @@ TEST(ClassOffset, RefusesEveryUnknownDescriptorValue) {
       },
   };
   for (size_t i = 0; i < faults.size(); i++) {
-    Stream stream = Example();
+    Stream stream = ClassOffsetExample();
     faults[i](&stream.descriptor);
     EXPECT_EQ(stream.Status(), WEFT_STREAM_BAD_DESCRIPTOR) << "fault " << i;
   }
 }
 
 TEST(ClassOffset, TheEarliestFaultyLayerGivesTheStatus) {
-  Stream stream = Example();
+  Stream stream = ClassOffsetExample();
   stream.bytes.resize(8);
   for (int r = 3; r >= 0; r--) {
     stream.descriptor.regions[r].bytes += r % 2 == 0 ? 1 : -1;
