@@ -102,7 +102,6 @@ weft_status onnx_require_float(const onnx_import *import, const onnx_value *valu
 
 // Where the value's elements lie in its tensor.
 weft_view onnx_view(const onnx_value *value);
-weft_shape onnx_memory_shape(const onnx_value *value);
 
 // The element at a place in a constant's tensor, and at a row-major index of the value.
 double onnx_stored(const onnx_import *import, const onnx_value *value, size_t place);

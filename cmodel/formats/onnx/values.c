@@ -23,7 +23,7 @@ weft_status onnx_require_float(const onnx_import *import, const onnx_value *valu
                                 onnx_tensor(import, value)->name, weft_dtype_name(type));
 }
 
-weft_shape onnx_memory_shape(const onnx_value *value) {
+static weft_shape onnx_memory_shape(const onnx_value *value) {
   weft_shape shape = {.rank = value->shape.rank};
   for (int32_t i = 0; i < shape.rank; i++) {
     shape.dims[i] = value->shape.dims[value->order.axes[i]];

@@ -70,8 +70,6 @@ const tflite_rule *tflite_find_rule(const char *name);
 // Fails if the operator, which has weights, is not quantised to 8 bits throughout. A real graph
 // also takes float activations.
 weft_status tflite_check_precision(const tflite_import *import);
-// Adds the operator's weights to the graph, unless it has them already.
-weft_status tflite_weights(tflite_import *import, bool depthwise, size_t *index);
 weft_status tflite_read_conv(tflite_import *import);
 weft_status tflite_read_pool(tflite_import *import);
 

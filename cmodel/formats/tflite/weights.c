@@ -74,7 +74,8 @@ static weft_status add_weights(tflite_import *import, const tflite_tensor *sourc
   return copy_quantisation(source, added, import->error);
 }
 
-weft_status tflite_weights(tflite_import *import, bool depthwise, size_t *index) {
+// Adds the operator's weights to the graph, unless it has them already.
+static weft_status tflite_weights(tflite_import *import, bool depthwise, size_t *index) {
   tflite_tensor source;
   WEFT_TRY(tflite_input(import, 1, &source));
   size_t *bound = &import->bindings[import->op.inputs.values[1]].weights[depthwise];
