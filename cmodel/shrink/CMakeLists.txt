@@ -12,6 +12,7 @@ add_library(weft_shrink STATIC
 target_include_directories(weft_shrink PRIVATE ${PROJECT_SOURCE_DIR}/cmodel)
 target_link_libraries(weft_shrink PUBLIC weft_change
   PRIVATE weft_cycles weft_formats weft_host weft_tune PkgConfig::OPENBLAS)
+target_compile_options(weft_shrink PRIVATE -fno-trapping-math -fno-math-errno)
 weft_strict(weft_shrink)
 
 # OpenBLAS holds LAPACKE, unless a distribution has split it off, as Debian has.

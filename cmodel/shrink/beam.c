@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <math.h>
 
+#include "datapath/elements.h"
 #include "formats/source/vectorise.h"
 
 // Paths fork cheaply within a stretch of this many weights; a matrix product then updates the rest.
@@ -18,11 +19,11 @@ typedef struct {
   int16_t levels[SHRINK_WIDEST_BEAM][STRETCH];
 } paths;
 
-// The two cheapest levels for each path's next weight, and the path's cost with them.
+// The two cheapest levels for each path's next weight.
 typedef struct {
   float ideal[SHRINK_WIDEST_BEAM];  // in steps
-  int32_t first[SHRINK_WIDEST_BEAM], second[SHRINK_WIDEST_BEAM];
-  float second_cost[SHRINK_WIDEST_BEAM];
+  int32_t inner[SHRINK_WIDEST_BEAM], first[SHRINK_WIDEST_BEAM], second[SHRINK_WIDEST_BEAM];
+  float first_cost[SHRINK_WIDEST_BEAM], second_cost[SHRINK_WIDEST_BEAM];
 } choices;
 
 shrink_beam shrink_beam_create(size_t most_columns, shrink_pool *pool) {
@@ -31,35 +32,41 @@ shrink_beam shrink_beam_create(size_t most_columns, shrink_pool *pool) {
                        {POOL_NEW(pool, int16_t, count), POOL_NEW(pool, int16_t, count)}};
 }
 
-// `stiffness` is what an error of one step costs.
-INLINED void choose(paths *restrict p, choices *restrict c, const float *restrict costs,
-                    int32_t low, int32_t high, float stiffness) {
-  for (size_t b = 0; b < p->count; b++) {
+// Offers each path the level `offset` further from 0 than the one just inside its ideal.
+INLINED void offer(size_t count, choices *restrict c, const float *restrict costs, int32_t low,
+                   int32_t high, float stiffness, int32_t offset) {
+  for (size_t b = 0; b < count; b++) {
+    const int32_t wanted = c->inner[b] + (c->ideal[b] < 0 ? -offset : offset);
+    const int32_t level = wanted < low ? low : wanted > high ? high : wanted;
+    const float miss = c->ideal[b] - (float)level;
+    const float barred = ((level == 0) | (level != wanted)) ? INFINITY : 0;
+    const float cost = stiffness * miss * miss + costs[level] + barred;
+    const float least = c->first_cost[b];
+    const int32_t first = c->first[b];
+    const int32_t loser = cost < least ? first : level;
+    const float loss = cost < least ? least : cost;
+    const int32_t second = c->second[b];
+    const float next = c->second_cost[b];
+    c->first[b] = cost < least ? level : first;
+    c->first_cost[b] = cost < least ? cost : least;
+    c->second[b] = loss < next ? loser : second;
+    c->second_cost[b] = loss < next ? loss : next;
+  }
+}
+
+// `stiffness` is what an error of one step costs. Level 0 is always on offer.
+INLINED void choose(size_t count, choices *restrict c, const float *restrict costs, int32_t low,
+                    int32_t high, float stiffness) {
+  for (size_t b = 0; b < count; b++) {
     const float ideal = c->ideal[b];
-    const float within = ideal < (float)low    ? (float)low
-                         : ideal > (float)high ? (float)high
-                                               : ideal;
-    const int32_t inner = (int32_t)within;
-    const int32_t outwards = within < 0 ? -1 : 1;
-    int32_t first = 0;
-    int32_t second = 0;
-    float least = stiffness * ideal * ideal + costs[0];
-    float next = INFINITY;
-    for (int32_t offset = -1; offset <= 1; offset++) {
-      const int32_t level = inner + offset * outwards;
-      const bool allowed = (level != 0) & (level >= low) & (level <= high);
-      const float miss = ideal - (float)level;
-      const float cost =
-          stiffness * miss * miss + costs[allowed ? level : 0] + (allowed ? 0 : INFINITY);
-      second = cost < least ? first : cost < next ? level : second;
-      next = cost < least ? least : cost < next ? cost : next;
-      first = cost < least ? level : first;
-      least = cost < least ? cost : least;
-    }
-    c->first[b] = first;
-    c->second[b] = second;
-    c->second_cost[b] = p->cost[b] + next;
-    p->cost[b] += least;
+    const float above = ideal < (float)low ? (float)low : ideal;
+    c->inner[b] = (int32_t)(above > (float)high ? (float)high : above);
+    c->first[b] = c->second[b] = 0;
+    c->first_cost[b] = stiffness * ideal * ideal + costs[0];
+    c->second_cost[b] = INFINITY;
+  }
+  for (int32_t offset = -1; offset <= 1; offset++) {
+    offer(count, c, costs, low, high, stiffness, offset);
   }
 }
 
@@ -105,14 +112,16 @@ VECTORISED static void round_stretch(paths *p, size_t width, const shrink_filter
     for (size_t b = 0; b < p->count; b++) {
       c.ideal[b] = job->wanted[j] / job->step - p->pending[b][k] / scale;
     }
-    choose(p, &c, job->costs, is_free ? job->low : 0, is_free ? job->high : 0, stiffness);
+    choose(p->count, &c, job->costs, is_free ? job->low : 0, is_free ? job->high : 0, stiffness);
+    for (size_t b = 0; b < p->count; b++) {
+      c.second_cost[b] += p->cost[b];
+      p->cost[b] += c.first_cost[b];
+    }
     if (width > 1) {
       fork_paths(p, &c, width);
     }
     float row[STRETCH] = {0};
-    if (factor->lower != NULL) {
-      memcpy(row, factor->lower + (start + k) * factor->size + start, k * sizeof *row);
-    }
+    memcpy(row, factor->lower + (start + k) * factor->size + start, k * sizeof *row);
     for (size_t b = 0; b < p->count; b++) {
       const float level = (float)c.first[b];
       const float error = level * job->step - job->wanted[j];
@@ -140,15 +149,41 @@ static void settle(const paths *p, shrink_beam beam, const shrink_filter_job *jo
       errors[b][k] = (float)p->levels[b][k] * job->step - job->wanted[factor->order[start + k]];
     }
   }
-  if (factor->lower != NULL && start > 0) {
+  if (start > 0) {
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)p->count, (int)start, (int)count, 1,
                 errors[0], STRETCH, factor->lower + start * n, (int)n, 1, beam.pending[1], (int)n);
   }
 }
 
+// Independent weights leave nothing to search, so they take the paths' places side by side.
+VECTORISED static double round_apart(const shrink_filter_job *job, size_t count) {
+  const float stiffness = job->weight * job->step * job->step;
+  choices c;
+  float squares[SHRINK_WIDEST_BEAM] = {0};
+  for (size_t first = 0; first < count; first += SHRINK_WIDEST_BEAM) {
+    const size_t lanes = weft_min_size(SHRINK_WIDEST_BEAM, count - first);
+    for (size_t b = 0; b < lanes; b++) {
+      c.ideal[b] = job->wanted[first + b] / job->step;
+    }
+    choose(lanes, &c, job->costs, job->low, job->high, stiffness);
+    for (size_t b = 0; job->mask != NULL && b < lanes; b++) {
+      c.first[b] = job->mask[first + b] != 0 ? c.first[b] : 0;
+    }
+    for (size_t b = 0; b < lanes; b++) {
+      const float miss = c.ideal[b] - (float)c.first[b];
+      job->levels[first + b] = (int16_t)c.first[b];
+      squares[b] += miss * miss;
+    }
+  }
+  return stiffness * cblas_sasum(SHRINK_WIDEST_BEAM, squares, 1);
+}
+
 double shrink_beam_search(shrink_beam beam, size_t width, const shrink_filter_job *job,
                           const shrink_factor *factor) {
   const size_t n = factor->size;
+  if (factor->lower == NULL) {
+    return round_apart(job, n);
+  }
   paths p;
   p.count = 1;
   p.cost[0] = 0;
@@ -163,8 +198,7 @@ double shrink_beam_search(shrink_beam beam, size_t width, const shrink_filter_jo
       memset(p.pending[b], 0, sizeof p.pending[b]);
       memcpy(p.pending[b], beam.pending[0] + b * n + start, (end - start) * sizeof(float));
     }
-    // Independent weights leave nothing to search.
-    round_stretch(&p, factor->lower != NULL ? width : 1, job, factor, start, end - start);
+    round_stretch(&p, width, job, factor, start, end - start);
     settle(&p, beam, job, factor, start, end - start);
     beam = (shrink_beam){{beam.pending[1], beam.pending[0]}, {beam.levels[1], beam.levels[0]}};
     end = start;

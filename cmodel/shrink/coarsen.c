@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "datapath/elements.h"
+#include "formats/source/vectorise.h"
 #include "weft/host.h"
 
 // Halving a step costs a bit and quarters an error of step^2 / 12, so the two balance where
@@ -97,15 +98,20 @@ static void choose_steps(const shrink_coarsener *c, double price, float *steps) 
   }
 }
 
+VECTORISED static void narrow(const int16_t *restrict levels, size_t count, size_t step,
+                              int8_t *restrict deltas) {
+  for (size_t j = 0; j < count; j++) {
+    deltas[j * step] = (int8_t)levels[j];
+  }
+}
+
 static weft_descriptor encode(shrink_coarsener *c, const int16_t *levels, uint32_t schemes) {
   const shrink_problem *problem = c->rounder.problem;
   const size_t pitch = weft_row_positions(problem->weights, layout_of(c));
   const bool depthwise = problem->weights->depthwise;
   for (size_t f = 0; f < problem->filters; f++) {
-    int8_t *to = c->deltas + f * (depthwise ? 1 : pitch);
-    for (size_t j = 0; j < problem->columns; j++) {
-      to[j * (depthwise ? pitch : 1)] = (int8_t)levels[f * problem->columns + j];
-    }
+    narrow(levels + f * problem->columns, problem->columns, depthwise ? pitch : 1,
+           c->deltas + f * (depthwise ? 1 : pitch));
   }
   weft_codec codec = c->codec;
   codec.schemes = schemes;
@@ -159,28 +165,44 @@ static shrink_tariff tariff_for(shrink_coarsener *c, const int16_t *levels) {
   return tariff;
 }
 
+VECTORISED static void round_plainly(const float *restrict weights, size_t count, float inverse,
+                                     int16_t *restrict levels) {
+  const float most = SHRINK_MOST_LEVEL;
+  for (size_t i = 0; i < count; i++) {
+    const float steps = weights[i] * inverse;
+    const float away = steps + copysignf(0.5F, steps);
+    const float above = away < -most ? -most : away;
+    levels[i] = (int16_t)(above > most ? most : above);
+  }
+}
+
+VECTORISED static void clip_levels(int16_t *levels, size_t count, int16_t limit) {
+  for (size_t i = 0; i < count; i++) {
+    levels[i] = (int16_t)(levels[i] < -limit ? -limit : levels[i] > limit ? limit : levels[i]);
+  }
+}
+
 // Plain rounding, with the largest levels clipped: a guess at what the code will have to hold.
 static void sketch(shrink_coarsener *c, double clip) {
   const shrink_problem *problem = c->rounder.problem;
   const size_t count = problem->filters * problem->columns;
   int16_t *levels = c->trial.levels;
-  size_t of_size[SHRINK_MOST_LEVEL + 1] = {0};
   for (size_t f = 0; f < problem->filters; f++) {
-    const float inverse = 1 / c->trial.steps[f];
-    for (size_t i = f * problem->columns; i < (f + 1) * problem->columns; i++) {
-      const float steps = problem->target[i] * inverse;
-      levels[i] = (int16_t)weft_clamp_to((int64_t)(steps + copysignf(0.5F, steps)),
-                                         -SHRINK_MOST_LEVEL, SHRINK_MOST_LEVEL);
-      of_size[abs(levels[i])]++;
-    }
+    round_plainly(problem->target + f * problem->columns, problem->columns, 1 / c->trial.steps[f],
+                  levels + f * problem->columns);
+  }
+  if (clip == 0) {
+    return;
+  }
+  size_t of_size[SHRINK_MOST_LEVEL + 1] = {0};
+  for (size_t i = 0; i < count; i++) {
+    of_size[abs(levels[i])]++;
   }
   int32_t limit = SHRINK_MOST_LEVEL;
   for (size_t clipped = of_size[limit]; limit > 1 && (double)clipped <= clip * (double)count;) {
     clipped += of_size[--limit];
   }
-  for (size_t i = 0; i < count; i++) {
-    levels[i] = (int16_t)weft_clamp_to(levels[i], -limit, limit);
-  }
+  clip_levels(levels, count, (int16_t)limit);
 }
 
 // Rounds with the trial's steps, and keeps the result if it is the best so far.

@@ -154,7 +154,7 @@ void shrink_round(shrink_rounder *rounder, const shrink_tariff *tariff, const ui
     }
     rounding->distortion +=
         round_filter(rounder, &job, f, mask, thorough ? SHRINK_WIDEST_BEAM : 1, rounding);
-    for (size_t j = 0; j < columns; j++) {
+    for (size_t j = 0; problem->curvature != NULL && j < columns; j++) {
       rounder->errors[rank * columns + j] =
           (float)rounding->levels[f * columns + j] * job.step - problem->target[f * columns + j];
     }
