@@ -7,7 +7,8 @@ namespace {
 
 using Words = std::vector<uint32_t>;
 
-constexpr uint32_t kZeros = 0, kLoads = 0x100000, kComputes = 0x180000, kMemoryBytes = 0x200000;
+constexpr uint32_t kZeros = 0, kLoadList = 0x100000, kComputeList = 0x180000,
+                   kRoomyMemory = 0x200000;
 constexpr uint32_t kWatchdog = 4096;
 
 template <typename Record>
@@ -49,8 +50,8 @@ class Lists : public OnEveryConfiguration {
     Must(weft_accelerator_design_of(&options_.hardware, &design, Error()));
     Must(
         weft_accelerator_open(&bench_, design, &options_, memory_.data(), memory_.size(), Error()));
-    job_.load_list = kLoads;
-    job_.compute_list = kComputes;
+    job_.load_list = kLoadList;
+    job_.compute_list = kComputeList;
     job_.plane = 1;
   }
 
@@ -59,8 +60,9 @@ class Lists : public OnEveryConfiguration {
   uint32_t Read(uint32_t offset) { return bench_.device.read(&bench_, offset); }
 
   void Start(const Words &loads, const Words &computes) {
-    std::copy(loads.begin(), loads.end(), reinterpret_cast<uint32_t *>(&memory_[kLoads]));
-    std::copy(computes.begin(), computes.end(), reinterpret_cast<uint32_t *>(&memory_[kComputes]));
+    std::copy(loads.begin(), loads.end(), reinterpret_cast<uint32_t *>(&memory_[kLoadList]));
+    std::copy(computes.begin(), computes.end(),
+              reinterpret_cast<uint32_t *>(&memory_[kComputeList]));
     job_.load_words = static_cast<uint32_t>(loads.size());
     job_.compute_words = static_cast<uint32_t>(computes.size());
     weft_device_start(&bench_.device, &job_);
@@ -77,7 +79,7 @@ class Lists : public OnEveryConfiguration {
 
   weft_rtl_options options_ = Platform(GetParam());
   uint32_t bus_ = options_.hardware.bus_bytes;
-  Bytes memory_ = Bytes(kMemoryBytes);
+  Bytes memory_ = Bytes(kRoomyMemory);
   weft_accelerator_bench bench_ = {};
   weft_job_record job_ = {};
 };
