@@ -78,6 +78,15 @@ TEST(Finding, WeightsThatAreWrittenWithScalesReadBack) {
   }
 }
 
+TEST(Finding, AStrayZeroPointDoesNotAttachToRewrittenWeights) {
+  const Tensor weights = {{2, 2}, {127, 1, -127, 2}};
+  const Rewriting model(
+      BytesOfText(Safetensors({F32("w", weights), I8("w.zero_point", {{2}, {5, 5}})})),
+      weft_load_weights);
+  Must(model.Write());
+  Loaded(ReadText(model.output)).Expect("w", WEFT_ROLE_MATRIX, weights);
+}
+
 TEST(Finding, TheLargestFloatStaysFiniteWhenDequantised) {
   const Rewriting model(BytesOfText(Safetensors({F32("w", {{2, 2}, {FLT_MAX, 1, -FLT_MAX, 1}})})),
                         weft_load_weights);

@@ -81,26 +81,6 @@ static bool scales_fit(const source_matrix *matrix, const weft_weights *weights)
   return fit && weights->block == 0;
 }
 
-static weft_status add_weights(exporting *job, const layer_edit *edit) {
-  const weft_weights *weights = &edit->weights;
-  item part = {.holds = job->holds, .edit = edit};
-  // Another format's layout could not be told from the names when the file is read again.
-  part.matrix = part.holds != INTEGERS || job->like_input ? stored_matrix(&job->model, edit) : NULL;
-  part.holds = part.holds == INTEGERS && !scales_fit(part.matrix, weights) ? REALS : part.holds;
-  WEFT_TRY(add_part(job, part, stored_shape(part.matrix, edit)));
-  if (part.holds != INTEGERS) {
-    return WEFT_OK;
-  }
-  const size_t filters = weft_weights_filters(weights);
-  const weft_shape list = {1, {(int32_t)filters}};
-  part.holds = SCALES;
-  WEFT_TRY(add_part(job, part, list));
-  part.holds = ZERO_POINTS;
-  const bool symmetric = weights->type == WEFT_INT8 && weights->zero_points[0] == 0 &&
-                         !weft_words_vary(weights->zero_points, filters);
-  return symmetric ? WEFT_OK : add_part(job, part, list);
-}
-
 // Whether it is a part of one of the source's weight tensors, or a copy of one.
 static bool is_replaced(const weft_source *source, const source_entry *entry) {
   for (size_t i = 0; entry->data.size > 0 && i < source->tensor_count; i++) {
@@ -117,6 +97,47 @@ static bool is_replaced(const weft_source *source, const source_entry *entry) {
     }
   }
   return false;
+}
+
+// Whether a tensor that goes along would be read as the integers' scales or zero points.
+static bool has_false_companion(const weft_source *source, const char *name) {
+  const size_t length = strlen(name);
+  for (size_t i = 0; i < source->state->entry_count; i++) {
+    const source_entry *entry = &source->state->entries[i];
+    if (strncmp(entry->name, name, length) != 0) {
+      continue;
+    }
+    const char *rest = entry->name + length;
+    if ((strcmp(rest, ".scale") == 0 || strcmp(rest, ".zero_point") == 0 ||
+         strcmp(rest, "_zero_point") == 0) &&
+        !is_replaced(source, entry)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static weft_status add_weights(exporting *job, const layer_edit *edit) {
+  const weft_weights *weights = &edit->weights;
+  item part = {.holds = job->holds, .edit = edit};
+  // Another format's layout could not be told from the names when the file is read again.
+  part.matrix = part.holds != INTEGERS || job->like_input ? stored_matrix(&job->model, edit) : NULL;
+  if (part.holds == INTEGERS && (!scales_fit(part.matrix, weights) ||
+                                 has_false_companion(&job->model.source, weights->name))) {
+    part.holds = REALS;
+  }
+  WEFT_TRY(add_part(job, part, stored_shape(part.matrix, edit)));
+  if (part.holds != INTEGERS) {
+    return WEFT_OK;
+  }
+  const size_t filters = weft_weights_filters(weights);
+  const weft_shape list = {1, {(int32_t)filters}};
+  part.holds = SCALES;
+  WEFT_TRY(add_part(job, part, list));
+  part.holds = ZERO_POINTS;
+  const bool symmetric = weights->type == WEFT_INT8 && weights->zero_points[0] == 0 &&
+                         !weft_words_vary(weights->zero_points, filters);
+  return symmetric ? WEFT_OK : add_part(job, part, list);
 }
 
 // Layers that share their weights are listed once.
