@@ -16,7 +16,10 @@ static const double FINE_STRETCH = 1.1;
 // The fractions of the weights that the code table may leave out.
 static const double CLIPS[] = {0, 0.003, 0.03};
 
-enum { THINNED_GROUP = 8, LEVELS = 2 * SHRINK_MOST_LEVEL + 1 };
+// What wins most often.
+static const double LIKELY_STRETCH = 0.83, LIKELY_CLIP = 0.003;
+
+enum { HURRIED_BEAM = 4, THINNED_GROUP = 8, LEVELS = 2 * SHRINK_MOST_LEVEL + 1 };
 
 static weft_layout layout_of(const shrink_coarsener *c) {
   return (weft_layout){c->codec.subset_size, 1};
@@ -207,8 +210,8 @@ static void sketch(shrink_coarsener *c, double clip) {
 
 // Rounds with the trial's steps, and keeps the result if it is the best so far.
 static bool attempt(shrink_coarsener *c, const shrink_tariff *tariff, const uint8_t *mask,
-                    bool thorough) {
-  shrink_round(&c->rounder, tariff, mask, thorough, &c->trial);
+                    size_t width) {
+  shrink_round(&c->rounder, tariff, mask, width, &c->trial);
   const weft_descriptor descriptor = encode(c, c->trial.levels, c->codec.schemes);
   const double cost = c->trial.distortion + c->price * 8 * (double)weft_stream_bytes(&descriptor);
   if (cost >= c->least_cost) {
@@ -225,13 +228,13 @@ static bool attempt_sketch(shrink_coarsener *c, double stretch, double clip) {
   choose_steps(c, c->price * stretch * stretch, c->trial.steps);
   sketch(c, clip);
   const shrink_tariff tariff = tariff_for(c, c->trial.levels);
-  return attempt(c, &tariff, c->mask, false);
+  return attempt(c, &tariff, c->mask, 1);
 }
 
-static bool attempt_again(shrink_coarsener *c, const uint8_t *mask, bool thorough) {
+static bool attempt_again(shrink_coarsener *c, const uint8_t *mask, size_t width) {
   memcpy(c->trial.steps, c->best.steps, c->rounder.problem->filters * sizeof(float));
   const shrink_tariff tariff = tariff_for(c, c->best.levels);
-  return attempt(c, &tariff, mask, thorough);
+  return attempt(c, &tariff, mask, width);
 }
 
 // Masks the groups whose few levels are worth less than the mask bits that they keep alive.
@@ -263,24 +266,17 @@ static bool thin(shrink_coarsener *c, double eagerness) {
 double shrink_signal(shrink_coarsener *c) {
   static const shrink_tariff ONLY_ZERO = {0, 0, {0}};
   choose_steps(c, 0, c->trial.steps);
-  shrink_round(&c->rounder, &ONLY_ZERO, NULL, false, &c->trial);
+  shrink_round(&c->rounder, &ONLY_ZERO, NULL, 1, &c->trial);
   return c->trial.distortion;
 }
 
 void shrink_coarsen_roughly(shrink_coarsener *c, double price) {
   static const shrink_tariff FREE = {-SHRINK_MOST_LEVEL, SHRINK_MOST_LEVEL, {0}};
   choose_steps(c, price, c->best.steps);
-  shrink_round(&c->rounder, &FREE, c->mask, false, &c->best);
+  shrink_round(&c->rounder, &FREE, c->mask, 1, &c->best);
 }
 
-void shrink_coarsen(shrink_coarsener *c, double price) {
-  shrink_coarsen_roughly(c, price);
-  if (price == 0) {
-    return;
-  }
-  const weft_descriptor rough = encode(c, c->best.levels, c->codec.schemes);
-  c->price = price;
-  c->least_cost = c->best.distortion + price * 8 * (double)weft_stream_bytes(&rough);
+static void attempt_sketches(shrink_coarsener *c) {
   double stretch = 1;
   double clip = 0;
   for (size_t s = 0; s < sizeof STRETCHES / sizeof *STRETCHES; s++) {
@@ -294,11 +290,28 @@ void shrink_coarsen(shrink_coarsener *c, double price) {
   if (!attempt_sketch(c, stretch * FINE_STRETCH, clip)) {
     attempt_sketch(c, stretch / FINE_STRETCH, clip);
   }
-  attempt_again(c, c->mask, false);
-  attempt_again(c, c->mask, true);
+  attempt_again(c, c->mask, 1);
+}
+
+void shrink_coarsen(shrink_coarsener *c, double price) {
+  shrink_coarsen_roughly(c, price);
+  if (price == 0) {
+    return;
+  }
+  const weft_descriptor rough = encode(c, c->best.levels, c->codec.schemes);
+  c->price = price;
+  c->least_cost = c->best.distortion + price * 8 * (double)weft_stream_bytes(&rough);
+  if (c->hurried) {
+    attempt_sketch(c, LIKELY_STRETCH, LIKELY_CLIP);
+    attempt_sketch(c, 1, LIKELY_CLIP);
+  } else {
+    attempt_sketches(c);
+  }
+  const size_t width = c->hurried ? HURRIED_BEAM : SHRINK_WIDEST_BEAM;
+  attempt_again(c, c->mask, width);
   for (int i = 1; i <= 2 && !c->rounder.problem->weights->depthwise; i++) {
     if (thin(c, 0.6 * i)) {
-      attempt_again(c, c->thinned, true);
+      attempt_again(c, c->thinned, width);
     }
   }
 }

@@ -9,6 +9,7 @@ typedef struct {
   shrink_rounder rounder;
   weft_codec codec;
   const uint8_t *mask;  // as shrink_round() takes it
+  bool hurried;         // tries only the likeliest steps, with a narrow beam
   shrink_rounding best, trial;
   double least_cost, price;
   float *spread, *finest;  // per filter: the weights' RMS, and the finest step that is worth having

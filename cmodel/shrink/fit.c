@@ -5,6 +5,8 @@
 // Rows beyond what fills this add little to layers that have so many pixels.
 static const size_t MAX_LIVE_BYTES = (size_t)256 << 20;
 enum { LEAST_ROWS = 32, PRUNING_EFFORT = 10 };
+// A network with more weights is coarsened in a hurry.
+static const size_t MOST_UNHURRIED_WEIGHTS = (size_t)1 << 21;
 
 typedef struct {
   shrink_fitter *fitter;
@@ -110,6 +112,14 @@ static void keep_mask(const shrink_problem *problem, const uint8_t *mask, uint8_
   }
 }
 
+static bool is_large(const weft_graph *graph) {
+  size_t count = 0;
+  for (size_t w = 0; w < graph->weights_count; w++) {
+    count += weft_weights_count(&graph->weights[w]);
+  }
+  return count > MOST_UNHURRIED_WEIGHTS;
+}
+
 static weft_status fit_tensor(shrink_fitter *fitter, shrink_turn *turn, void *context,
                               weft_error *error) {
   const shrink_plan *plan = &fitter->plans[turn->weights];
@@ -126,6 +136,7 @@ static weft_status fit_tensor(shrink_fitter *fitter, shrink_turn *turn, void *co
   shrink_coarsener coarsener;
   WEFT_TRY(shrink_coarsener_create(&coarsener, problem, &fitter->options->target.codec, mask,
                                    &turn->pool, error));
+  coarsener.hurried = is_large(fitter->original);
   const double price = plan->held_price > 0 ? plan->held_price : *(const double *)context;
   shrink_coarsen(&coarsener, price * plan->bit_cost / plan->sensitivity);
   shrink_store(turn, &coarsener.best);

@@ -135,7 +135,7 @@ static float best_step(shrink_rounder *rounder, shrink_filter_job job, size_t f,
 }
 
 void shrink_round(shrink_rounder *rounder, const shrink_tariff *tariff, const uint8_t *mask,
-                  bool thorough, shrink_rounding *rounding) {
+                  size_t width, shrink_rounding *rounding) {
   const shrink_problem *problem = rounder->problem;
   const size_t columns = problem->columns;
   rounding->distortion = 0;
@@ -149,11 +149,10 @@ void shrink_round(shrink_rounder *rounder, const shrink_tariff *tariff, const ui
     job.low = job.low > tariff->low ? job.low : tariff->low;
     job.high = job.high < tariff->high ? job.high : tariff->high;
     aim(rounder, rank);
-    if (thorough && !weft_weights_share_scale(problem->weights)) {
+    if (width > 1 && !weft_weights_share_scale(problem->weights)) {
       rounding->steps[f] = job.step = best_step(rounder, job, f, mask, rounding);
     }
-    rounding->distortion +=
-        round_filter(rounder, &job, f, mask, thorough ? SHRINK_WIDEST_BEAM : 1, rounding);
+    rounding->distortion += round_filter(rounder, &job, f, mask, width, rounding);
     for (size_t j = 0; problem->curvature != NULL && j < columns; j++) {
       rounder->errors[rank * columns + j] =
           (float)rounding->levels[f * columns + j] * job.step - problem->target[f * columns + j];

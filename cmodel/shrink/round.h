@@ -34,9 +34,9 @@ typedef struct {
 void shrink_level_range(const weft_weights *weights, size_t filter, int32_t *low, int32_t *high);
 
 // Sets the levels and their distortion, given the steps. A weight whose `mask` is 0 gets level 0.
-// `mask` has a row per filter, and may be NULL. A `thorough` rounding, about ten times as slow,
-// searches more widely and may adjust the steps.
+// `mask` has a row per filter, and may be NULL. With a beam's `width` above 1, each filter's step
+// may be adjusted too.
 void shrink_round(shrink_rounder *rounder, const shrink_tariff *tariff, const uint8_t *mask,
-                  bool thorough, shrink_rounding *rounding);
+                  size_t width, shrink_rounding *rounding);
 
 #endif

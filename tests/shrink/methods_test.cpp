@@ -89,18 +89,18 @@ TEST_F(Methods, RoundingReportsItsTrueDistortionAndBeatsTheNearestLevel) {
 
 TEST_F(Methods, TheBeamBeatsTheCheapestLevelOnTheSameStepsAndKeepsTheMask) {
   shrink_coarsener coarsener = Coarsener();
-  // With one scale for all filters, the thorough rounding cannot win by finer steps.
+  // With one scale for all filters, the wide beam cannot win by finer steps.
   std::fill_n(graph_.weights[0].scales, kFilters, graph_.weights[0].scales[0]);
   shrink_coarsen_roughly(&coarsener, 1e-4 * shrink_signal(&coarsener));
   Bytes mask(kFilters * kColumns, 1);
   const shrink_tariff free = {-SHRINK_MOST_LEVEL, SHRINK_MOST_LEVEL, {}};
   shrink_rounding &rounding = coarsener.best;
   const double greedy = Distortion(Reals(rounding));
-  shrink_round(&coarsener.rounder, &free, mask.data(), true, &rounding);
+  shrink_round(&coarsener.rounder, &free, mask.data(), SHRINK_WIDEST_BEAM, &rounding);
   EXPECT_LT(Distortion(Reals(rounding)), 0.95 * greedy);
 
   std::fill_n(mask.begin() + 20, 40, 0);
-  shrink_round(&coarsener.rounder, &free, mask.data(), true, &rounding);
+  shrink_round(&coarsener.rounder, &free, mask.data(), SHRINK_WIDEST_BEAM, &rounding);
   EXPECT_EQ(std::count(rounding.levels + 20, rounding.levels + 60, 0), 40);
   EXPECT_NEAR(rounding.distortion, Distortion(Reals(rounding)), 1e-3 * rounding.distortion);
 }
@@ -115,8 +115,11 @@ TEST_F(Methods, KnowingTheCodecLowersDistortionPlusPricedBits) {
   };
   shrink_coarsen_roughly(&coarsener, price);
   const double blind = cost();
-  shrink_coarsen(&coarsener, price);
-  EXPECT_LT(cost(), blind);
+  for (const bool hurried : {false, true}) {
+    coarsener.hurried = hurried;
+    shrink_coarsen(&coarsener, price);
+    EXPECT_LT(cost(), blind);
+  }
 }
 
 TEST_F(Methods, PruningEmptiesTheCountAndMendsTheRest) {
