@@ -37,7 +37,7 @@ add_library(weft_cli OBJECT
   waves.c)
 target_compile_definitions(weft_cli PRIVATE _GNU_SOURCE)
 target_link_libraries(weft_cli PUBLIC weft_calibrate weft_cycles weft_formats weft_host weft_rewrite weft_run weft_shrink weft_tune weft_study weft_vectors PkgConfig::JANSSON)
-target_link_libraries(weft_cli PUBLIC ZLIB::ZLIB)
+target_link_libraries(weft_cli PUBLIC PkgConfig::OPENBLAS ZLIB::ZLIB)
 weft_strict(weft_cli)
 
 if(TARGET weft_rtl)

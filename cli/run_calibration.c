@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "memory_cap.h"
 #include "print.h"
 #include "weft/host.h"
 #include "weft/load.h"
@@ -19,6 +20,7 @@ static weft_status calibrate(run_calibration *calibration, const char *model, ru
   }
   WEFT_TRY(run_data_open(samples, model, &calibration->real, error));
   WEFT_TRY(run_data_open(data, model, &calibration->real, error));
+  WEFT_TRY(cli_claim_blas_memory(error));
   const weft_status status = weft_calibrate(&calibration->real, samples->inputs, samples->rows,
                                             cli_progress, graph, error);
   cli_progress(0, 0);

@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "common_options.h"
+#include "memory_cap.h"
 #include "outputs.h"
 #include "print.h"
 #include "run_data.h"
@@ -168,6 +169,7 @@ static weft_status lower(shrink_job *job, const weft_graph *real, weft_error *er
     return WEFT_OK;
   }
   WEFT_TRY(run_data_open(&job->data, job->model, real, error));
+  WEFT_TRY(cli_claim_blas_memory(error));
   return weft_calibrate(real, job->data.inputs, job->data.rows, cli_progress, &job->original,
                         error);
 }
@@ -274,6 +276,7 @@ static weft_status search(shrink_job *job, weft_shrunk *result, weft_error *erro
       job->paths[DEQUANTISED] == NULL) {
     WEFT_TRY(weft_sort_channels(&job->pruned, error));
   }
+  WEFT_TRY(cli_claim_blas_memory(error));
   options->masks = job->masks;
   options->context = job;
   options->score = score;

@@ -191,6 +191,14 @@ TEST_F(Limits, OfSetsAndDescriptions) {
   Refuses({"measure", kDemoModel, "--hardware", Put("{", 1 << 20)}, "at most 1 MiB");
 }
 
+TEST_F(Limits, OfMemoryForLinearAlgebra) {
+  const std::string packed = folder_ / "weights.weft";
+  Weft({"pack", kDemoModel, "-o", packed});
+  const std::string arrays = folder_ / "weights.npz";
+  Weft({"unpack", packed, "-o", arrays});
+  Refuses({"shrink", arrays, "-o", output_}, "OpenBLAS needs 128 MiB");
+}
+
 TEST_F(Limits, OfOptions) {
   for (const char *option :
        {"--random=100001", "--max-subsets=1048577", "--max-size=257", "--max-channels=1025"}) {
