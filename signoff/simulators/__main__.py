@@ -81,7 +81,7 @@ def run_cases(simulator: Simulator, jobs: int) -> step.Check:
     layers = sum(case.design == ACCELERATOR for case in simulator.cases)
     ran = f"{len(simulator.cases) - layers} streams and {layers} layers"
     result = f"{len(complaints)} failures in {ran}" if complaints else f"{ran} pass"
-    return step.Check(f"Vectors: {simulator.title}", "all pass", result, not complaints)
+    return step.Check(f"Vectors: {simulator.title}", "each ends as it must", result, not complaints)
 
 
 def lint(programs: Path, title: str) -> step.Check:
