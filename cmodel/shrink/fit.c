@@ -120,6 +120,11 @@ static bool is_large(const weft_graph *graph) {
   return count > MOST_UNHURRIED_WEIGHTS;
 }
 
+typedef struct {
+  double price;
+  bool hurried;
+} fit_terms;
+
 static weft_status fit_tensor(shrink_fitter *fitter, shrink_turn *turn, void *context,
                               weft_error *error) {
   const shrink_plan *plan = &fitter->plans[turn->weights];
@@ -136,8 +141,9 @@ static weft_status fit_tensor(shrink_fitter *fitter, shrink_turn *turn, void *co
   shrink_coarsener coarsener;
   WEFT_TRY(shrink_coarsener_create(&coarsener, problem, &fitter->options->target.codec, mask,
                                    &turn->pool, error));
-  coarsener.hurried = is_large(fitter->original);
-  const double price = plan->held_price > 0 ? plan->held_price : *(const double *)context;
+  const fit_terms *terms = context;
+  coarsener.hurried = terms->hurried;
+  const double price = plan->held_price > 0 ? plan->held_price : terms->price;
   shrink_coarsen(&coarsener, price * plan->bit_cost / plan->sensitivity);
   shrink_store(turn, &coarsener.best);
   return WEFT_OK;
@@ -145,5 +151,6 @@ static weft_status fit_tensor(shrink_fitter *fitter, shrink_turn *turn, void *co
 
 weft_status shrink_fit(shrink_fitter *fitter, double price, weft_graph *changed,
                        weft_error *error) {
-  return shrink_visit(fitter, changed, true, fit_tensor, &price, error);
+  fit_terms terms = {price, is_large(fitter->original)};
+  return shrink_visit(fitter, changed, true, fit_tensor, &terms, error);
 }

@@ -60,23 +60,6 @@ static weft_status judge(search *s, const weft_graph *graph, weft_verdict *verdi
   return WEFT_OK;
 }
 
-// Judges the entry and lists it. Its graph is the list's, or freed, afterwards.
-static weft_status enter(search *s, weft_status status, shrink_entry *entry, weft_error *error) {
-  shrink_evidence evidence = {.drop = NAN};
-  weft_candidate *candidate = &entry->candidate;
-  status =
-      status == WEFT_OK ? judge(s, &entry->graph, &candidate->verdict, &evidence, error) : status;
-  status = status == WEFT_OK
-               ? weft_total_footprint(&entry->graph, &s->options->target, &candidate->total, error)
-               : status;
-  if (status != WEFT_OK) {
-    weft_graph_free(&entry->graph);
-    return status;
-  }
-  *candidate = shrink_shortlist_add(&s->list, entry, evidence, s->options->max_drop)->candidate;
-  return WEFT_OK;
-}
-
 static weft_status held_out_distortion(search *s, const weft_graph *graph, double *distortion,
                                        weft_error *error) {
   *distortion = 0;
@@ -108,22 +91,33 @@ static weft_status tune(search *s, weft_graph *graph, bool *tuned, weft_error *e
   return status;
 }
 
-static weft_status build(search *s, double price, weft_graph *graph, weft_candidate *candidate,
+static weft_status build(search *s, shrink_entry *entry, shrink_evidence *evidence,
                          weft_error *error) {
   const weft_shrinking *options = s->options;
+  weft_graph *graph = &entry->graph;
+  weft_candidate *candidate = &entry->candidate;
   WEFT_TRY(weft_graph_copy(s->fitter.original, graph, error));
   if (options->for_cycles && isnan(options->sparsity)) {
-    shrink_share_by_price(&s->fitter, price);
+    shrink_share_by_price(&s->fitter, entry->price);
   }
-  WEFT_TRY(shrink_fit(&s->fitter, price, graph, error));
-  return candidate->tuned ? tune(s, graph, &candidate->tuned, error) : WEFT_OK;
+  WEFT_TRY(shrink_fit(&s->fitter, entry->price, graph, error));
+  if (candidate->tuned) {
+    WEFT_TRY(tune(s, graph, &candidate->tuned, error));
+  }
+  WEFT_TRY(judge(s, graph, &candidate->verdict, evidence, error));
+  return weft_total_footprint(graph, &options->target, &candidate->total, error);
 }
 
 static weft_status try_price(search *s, double price, weft_candidate *candidate,
                              weft_error *error) {
   shrink_entry entry = {.price = price, .candidate = *candidate};
-  WEFT_TRY(enter(s, build(s, price, &entry.graph, &entry.candidate, error), &entry, error));
-  *candidate = entry.candidate;
+  shrink_evidence evidence = {.drop = NAN};
+  const weft_status status = build(s, &entry, &evidence, error);
+  if (status != WEFT_OK) {
+    weft_graph_free(&entry.graph);
+    return status;
+  }
+  *candidate = shrink_shortlist_add(&s->list, &entry, evidence, s->options->max_drop)->candidate;
   s->result->candidates++;
   if (s->options->tried != NULL) {
     s->options->tried(s->options->context, candidate);
